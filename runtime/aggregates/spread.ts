@@ -1,0 +1,44 @@
+/**
+ * The sample standard deviation, from sums of each value's distance to a pivot, which is the first value seen. The
+ * pivot keeps a large common offset out of the squares, so a constant has a spread of exactly 0. Unlike Welford's
+ * method nothing is divided until the end, so whole and binary-fraction readings give one answer in any merge order.
+ */
+import { finiteOrNull, isNull, NULL } from '../values.js';
+import type { Aggregate } from './aggregate.js';
+
+const COUNT = 0;
+const PIVOT = 1;
+const DISTANCES = 2;
+const SQUARES = 3;
+
+export const standardDeviation: Aggregate = {
+  width: 4,
+  commutes: true,
+  empty(state, at) {
+    state[at + COUNT] = state[at + PIVOT] = state[at + DISTANCES] = state[at + SQUARES] = 0;
+  },
+  add(state, at, values, valueAt) {
+    const value = values[valueAt];
+    if (isNull(value)) return;
+    if (state[at + COUNT]++ === 0) state[at + PIVOT] = value;
+    const distance = value - state[at + PIVOT];
+    state[at + DISTANCES] += distance;
+    state[at + SQUARES] += distance * distance;
+  },
+  merge(earlier, earlierAt, later, laterAt) {
+    const count = later[laterAt + COUNT];
+    if (count === 0) return;
+    if (earlier[earlierAt + COUNT] === 0) earlier[earlierAt + PIVOT] = later[laterAt + PIVOT];
+    const shift = later[laterAt + PIVOT] - earlier[earlierAt + PIVOT];
+    const distances = later[laterAt + DISTANCES];
+    earlier[earlierAt + COUNT] += count;
+    earlier[earlierAt + DISTANCES] += distances + count * shift;
+    earlier[earlierAt + SQUARES] += later[laterAt + SQUARES] + shift * (2 * distances + count * shift);
+  },
+  result(state, at) {
+    const count = state[at + COUNT];
+    if (count < 2) return NULL;
+    const scatter = count * state[at + SQUARES] - state[at + DISTANCES] ** 2;
+    return finiteOrNull(Math.sqrt(Math.max(0, scatter) / (count * (count - 1))));
+  },
+};

@@ -1,0 +1,100 @@
+import type { OperatorContext } from '../operators/operator.js';
+import type { Outlet } from '../operators/outlet.js';
+import { offsetOfColumn } from '../operators/rows.js';
+import { type KeyOffsets, KeyTable } from '../state/key-table.js';
+import { copyValues } from '../state/memory.js';
+import type { Slab } from '../state/slab.js';
+import { Timers } from '../state/timers.js';
+import { ALERT_OPS, type AlertOp, NOTICE_ONSET, NOTICE_OP, NOTICE_ORDINAL } from './notice.js';
+
+// A key's record. The operator's own fields come next, and then the key's latest row.
+const STATUS = 0;
+const TIMER = 1;
+const ONSET = 2;
+const ORDINAL = 3;
+export const FIRST_OWN_FIELD = 4;
+
+const QUIET = 0;
+const RAISED = 1;
+/** Raised, and already reported to have no row. */
+const STALE = 2;
+
+/** What every kind of alert keeps for a key: whether it is raised and since when, its latest row, and one timer. */
+export class AlertKeys {
+  readonly records: Slab;
+  readonly timers: Timers;
+  readonly #table: KeyTable;
+  readonly #key: KeyOffsets;
+  readonly #outlet: Outlet;
+  readonly #rowAt: number;
+  readonly #rowWidth: number;
+
+  constructor(context: OperatorContext, keyColumns: readonly number[], ownFields: number) {
+    this.#key = keyColumns.map(offsetOfColumn);
+    this.#outlet = context.outlet;
+    this.#rowAt = FIRST_OWN_FIELD + ownFields;
+    this.#rowWidth = context.inputWidth;
+    this.#table = new KeyTable(context.account, keyColumns.length, this.#rowAt + this.#rowWidth);
+    this.records = this.#table.records;
+    this.timers = new Timers(context.account, this.records, TIMER);
+  }
+
+  find(rows: Float64Array, at: number): number {
+    return this.#table.find(rows, at, this.#key);
+  }
+
+  add(rows: Float64Array, at: number): number {
+    return this.#table.insert(rows, at, this.#key);
+  }
+
+  forget(key: number): void {
+    this.timers.cancel(key);
+    this.#table.remove(key);
+  }
+
+  isRaised(key: number): boolean {
+    return this.records.data[key + STATUS] !== QUIET;
+  }
+
+  isStale(key: number): boolean {
+    return this.records.data[key + STATUS] === STALE;
+  }
+
+  isTimed(key: number): boolean {
+    return this.timers.dueMs(key) !== Infinity;
+  }
+
+  /** Sets the row that the key's notices will carry. */
+  remember(key: number, values: Float64Array, valuesAt: number): void {
+    copyValues(this.records.data, key + this.#rowAt, values, valuesAt, this.#rowWidth);
+  }
+
+  /** A key that is raised already, coming back from stale, keeps its onset and so its id. */
+  fire(key: number, timeMs: number, ordinal = 0): void {
+    if (!this.isRaised(key)) {
+      this.records.data[key + ONSET] = timeMs;
+      this.records.data[key + ORDINAL] = ordinal;
+    }
+    this.#say(key, timeMs, 'fire', RAISED);
+  }
+
+  clear(key: number, timeMs: number): void {
+    this.#say(key, timeMs, 'clear', QUIET);
+  }
+
+  stale(key: number, timeMs: number): void {
+    this.#say(key, timeMs, 'stale', STALE);
+  }
+
+  #say(key: number, timeMs: number, op: AlertOp, status: number): void {
+    const { data } = this.records;
+    const { rows } = this.#outlet;
+    const into = this.#outlet.add(timeMs, 1);
+    const notice = into + this.#rowWidth;
+    copyValues(rows, into, data, key + this.#rowAt, this.#rowWidth);
+    rows[notice + NOTICE_OP] = ALERT_OPS.indexOf(op);
+    rows[notice + NOTICE_ONSET] = data[key + ONSET];
+    rows[notice + NOTICE_ORDINAL] = data[key + ORDINAL];
+    data[key + STATUS] = status;
+  }
+}

@@ -1,0 +1,91 @@
+import { compileExpression, type Evaluate } from '../expressions/evaluate.js';
+import { type OperatorContext, TimedOperator } from '../operators/operator.js';
+import { HEADER_WIDTH, TIME } from '../operators/rows.js';
+import type { StepOf } from '../planning/plan.js';
+import { NONE } from '../state/slab.js';
+import { AlertKeys, FIRST_OWN_FIELD } from './alert-keys.js';
+
+/** The time of the key's newest reading. */
+const NEWEST = FIRST_OWN_FIELD;
+/** The number of the reading that started its hold. */
+const STARTER = FIRST_OWN_FIELD + 1;
+const OWN_FIELDS = 2;
+
+/**
+ * Tests each reading of an unwindowed stream singly, the moment that it arrives. Input need not be in time order.
+ *
+ * Old news can raise a key but never calm it: a reading that is late, or older than one that the key has had already,
+ * neither clears the key nor breaks its hold. Memory: the keys that are holding or raised.
+ */
+export class ReadingAlert extends TimedOperator {
+  readonly #keys: AlertKeys;
+  readonly #fire: Evaluate;
+  readonly #clear: Evaluate;
+  readonly #holdMs: number;
+  #completeThroughMs = -Infinity;
+  #readings = 0;
+
+  constructor(plan: StepOf<'reading-alert'>, context: OperatorContext) {
+    super(context);
+    this.#keys = new AlertKeys(context, plan.keys, OWN_FIELDS);
+    this.#fire = plan.fire === undefined ? () => 1 : compileExpression(plan.fire, context);
+    this.#clear = compileExpression(plan.clear, context);
+    this.#holdMs = plan.holdMs;
+  }
+
+  deadlineMs(): number {
+    return this.#keys.timers.earliestMs;
+  }
+
+  /** One key's reading says nothing of the others' time, so unlike an ordered row it settles no deadlines but its own. */
+  override push(rows: Float64Array, start: number, end: number): void {
+    for (let at = start; at < end; at += this.inputStride) this.accept(rows, at);
+  }
+
+  override advance(throughMs: number): void {
+    this.#completeThroughMs = throughMs;
+    super.advance(throughMs);
+  }
+
+  protected accept(rows: Float64Array, at: number): void {
+    const keys = this.#keys;
+    const timeMs = rows[at + TIME];
+    const key = keys.find(rows, at);
+    this.#readings++;
+    if (key === NONE) {
+      if (this.#fire(rows, at) === 1) this.#startHold(rows, at);
+      return;
+    }
+    if (keys.timers.dueMs(key) < timeMs) this.#endHold(key, keys.timers.dueMs(key));
+    if (timeMs <= this.#completeThroughMs || timeMs < keys.records.data[key + NEWEST]) return;
+    this.#note(key, rows, at);
+    if (!keys.isRaised(key)) {
+      if (this.#fire(rows, at) === 0) keys.forget(key);
+    } else if (this.#clear(rows, at) === 1) {
+      keys.clear(key, timeMs);
+      keys.forget(key);
+    }
+  }
+
+  protected settle(timeMs: number): void {
+    while (this.deadlineMs() <= timeMs) this.#endHold(this.#keys.timers.takeEarliest(), timeMs);
+  }
+
+  #note(key: number, rows: Float64Array, at: number): void {
+    this.#keys.records.data[key + NEWEST] = rows[at + TIME];
+    this.#keys.remember(key, rows, at + HEADER_WIDTH);
+  }
+
+  #startHold(rows: Float64Array, at: number): void {
+    const key = this.#keys.add(rows, at);
+    this.#note(key, rows, at);
+    this.#keys.records.data[key + STARTER] = this.#readings;
+    if (this.#holdMs === 0) this.#endHold(key, rows[at + TIME]);
+    else this.#keys.timers.set(key, rows[at + TIME] + this.#holdMs);
+  }
+
+  #endHold(key: number, timeMs: number): void {
+    this.#keys.timers.cancel(key);
+    this.#keys.fire(key, timeMs, this.#keys.records.data[key + STARTER]);
+  }
+}

@@ -1,0 +1,160 @@
+/**
+ * Turns expressions into closures. No code is generated, so no user's text is ever run.
+ * A condition is 1 for true, 0 for false and NULL for unknown: test it with `=== 1` or `=== 0`.
+ */
+import { assert } from '../errors.js';
+import type { Arithmetic, Comparison } from '../language/syntax.js';
+import { HEADER_WIDTH } from '../operators/rows.js';
+import type { Account } from '../state/memory.js';
+import type { TextPool } from '../state/text-pool.js';
+import { finiteOrNull, isNull, NULL } from '../values.js';
+import type { Expression, ExpressionOf } from './expression.js';
+
+/** Computes a value from the row that starts at `at`. */
+export type Evaluate = (rows: Float64Array, at: number) => number;
+
+export interface EvaluationContext {
+  readonly account: Account;
+  readonly texts: TextPool;
+}
+
+/** How two values stand: negative, zero or positive, and NULL if either is. */
+type Order = (left: number, right: number) => number;
+
+const ARITHMETIC: Record<Arithmetic, (left: Evaluate, right: Evaluate) => Evaluate> = {
+  '+': (left, right) => (rows, at) => finiteOrNull(left(rows, at) + right(rows, at)),
+  '-': (left, right) => (rows, at) => finiteOrNull(left(rows, at) - right(rows, at)),
+  '*': (left, right) => (rows, at) => finiteOrNull(left(rows, at) * right(rows, at)),
+  '/': (left, right) => (rows, at) => finiteOrNull(left(rows, at) / right(rows, at)),
+  '%': (left, right) => (rows, at) => left(rows, at) % right(rows, at),
+};
+
+/** The outcome of each comparison when the left side is less, equal and greater. */
+const OUTCOMES: Record<Comparison, readonly [number, number, number]> = {
+  '=': [0, 1, 0],
+  '<>': [1, 0, 1],
+  '<': [1, 0, 0],
+  '<=': [1, 1, 0],
+  '>': [0, 0, 1],
+  '>=': [0, 1, 1],
+};
+
+export function compileExpression(expression: Expression, context: EvaluationContext): Evaluate {
+  assert(expression.kind !== 'aggregate', 'the planner has replaced every aggregate');
+  switch (expression.kind) {
+    case 'column': {
+      const offset = HEADER_WIDTH + expression.index;
+      return (rows, at) => rows[at + offset];
+    }
+    case 'constant': {
+      const value = context.texts.encode(expression.value);
+      // A handle that no account holds would be swept.
+      if (expression.type === 'TEXT') context.account.floats(1)[0] = value;
+      return () => value;
+    }
+    case 'operation':
+      return compileOperation(expression, context);
+  }
+}
+
+function compileOperation(expression: ExpressionOf<'operation'>, context: EvaluationContext): Evaluate {
+  const { operator } = expression;
+  const operands = expression.operands.map((operand) => compileExpression(operand, context));
+  const [first, second, third] = operands;
+  const isText = expression.operands.some((operand) => operand.type === 'TEXT');
+  switch (operator) {
+    case '+':
+    case '-':
+    case '*':
+    case '/':
+    case '%':
+      return ARITHMETIC[operator](first, second);
+    case 'NEGATE':
+      return (rows, at) => -first(rows, at);
+    case '=':
+    case '<>':
+      return comparison(operator, first, second, byNumber);
+    case '<':
+    case '<=':
+    case '>':
+    case '>=':
+      return comparison(operator, first, second, isText ? byText(context.texts) : byNumber);
+    case 'BETWEEN':
+      return between(first, second, third, isText ? byText(context.texts) : byNumber);
+    case 'IN':
+      return among(first, operands.slice(1));
+    case 'AND':
+      return connective(first, second, 0);
+    case 'OR':
+      return connective(first, second, 1);
+    case 'NOT':
+      return (rows, at) => 1 - first(rows, at);
+    case 'IS NULL':
+      return (rows, at) => (isNull(first(rows, at)) ? 1 : 0);
+    case 'CASE':
+      return choice(() => 1, operands);
+    case 'CASE OF':
+      return choice(first, operands.slice(1));
+  }
+}
+
+const byNumber: Order = (left, right) => left - right;
+
+function byText(texts: TextPool): Order {
+  return (left, right) => (isNull(left) || isNull(right) ? NULL : texts.compare(left, right));
+}
+
+function comparison(operator: Comparison, left: Evaluate, right: Evaluate, order: Order): Evaluate {
+  const [ifLess, ifEqual, ifGreater] = OUTCOMES[operator];
+  return (rows, at) => {
+    const standing = order(left(rows, at), right(rows, at));
+    if (standing < 0) return ifLess;
+    if (standing > 0) return ifGreater;
+    return standing === 0 ? ifEqual : NULL;
+  };
+}
+
+function between(subject: Evaluate, low: Evaluate, high: Evaluate, order: Order): Evaluate {
+  return (rows, at) => {
+    const value = subject(rows, at);
+    const aboveLow = order(value, low(rows, at));
+    const belowHigh = order(high(rows, at), value);
+    if (aboveLow < 0 || belowHigh < 0) return 0;
+    return isNull(aboveLow) || isNull(belowHigh) ? NULL : 1;
+  };
+}
+
+function among(subject: Evaluate, choices: readonly Evaluate[]): Evaluate {
+  return (rows, at) => {
+    const value = subject(rows, at);
+    if (isNull(value)) return NULL;
+    let outcome = 0;
+    for (const evaluate of choices) {
+      const candidate = evaluate(rows, at);
+      if (candidate === value) return 1;
+      if (isNull(candidate)) outcome = NULL;
+    }
+    return outcome;
+  };
+}
+
+/** AND where `decisive` is 0, OR where it is 1: that value on either side settles it, even against NULL. */
+function connective(left: Evaluate, right: Evaluate, decisive: 0 | 1): Evaluate {
+  return (rows, at) => {
+    const first = left(rows, at);
+    if (first === decisive) return decisive;
+    const second = right(rows, at);
+    return second === decisive || !isNull(first) ? second : NULL;
+  };
+}
+
+function choice(subject: Evaluate, branches: readonly Evaluate[]): Evaluate {
+  const otherwise = branches.length - 1;
+  return (rows, at) => {
+    const wanted = subject(rows, at);
+    for (let branch = 0; branch < otherwise; branch += 2) {
+      if (branches[branch](rows, at) === wanted) return branches[branch + 1](rows, at);
+    }
+    return branches[otherwise](rows, at);
+  };
+}

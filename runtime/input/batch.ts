@@ -1,0 +1,101 @@
+import { assert } from '../errors.js';
+import { COUNT, HEADER_WIDTH, TIME } from '../operators/rows.js';
+import { isNull, NULL } from '../values.js';
+import { coerceNumber, coerceText, Misfit } from './coerce.js';
+import type { StreamSchema } from './schema.js';
+
+const DEFAULT_CAPACITY = 1024;
+const SHOWN_LENGTH_MAX = 60;
+
+/** Input that was turned away. It is a value and not an exception, because a noisy cable is normal. */
+export interface Rejection {
+  /** A short fixed word to count by. */
+  readonly reason: string;
+  readonly detail: string;
+}
+
+/**
+ * Typed readings of one stream on their way into an engine. They are laid out as the engine's own rows are, so that
+ * taking them in is a plain copy, but they belong to no engine: a TEXT value is an index into `texts`.
+ */
+export class Batch {
+  readonly rows: Float64Array;
+  readonly stride: number;
+  readonly texts: string[] = [];
+  length = 0;
+  /** How many values, such as NaN or `unavailable`, were there but entered as NULL. */
+  nulledCount = 0;
+
+  constructor(
+    readonly stream: StreamSchema,
+    readonly capacity: number = DEFAULT_CAPACITY,
+  ) {
+    this.stride = HEADER_WIDTH + stream.columns.length;
+    this.rows = new Float64Array(capacity * this.stride);
+  }
+
+  get isFull(): boolean {
+    return this.length === this.capacity;
+  }
+
+  timeOf(reading: number): number {
+    return this.rows[reading * this.stride + TIME];
+  }
+
+  /**
+   * Adds a reading whole or not at all. `values` are in the order of the columns.
+   * `arrivalMs` becomes its time if the stream has no TIME BY.
+   */
+  append(values: readonly unknown[], arrivalMs: number = NULL): Rejection | undefined {
+    assert(!this.isFull, 'a full batch is pushed and cleared before more is added');
+    const textCount = this.texts.length;
+    const { nulledCount } = this;
+    const at = this.length * this.stride;
+    const rejection = this.#writeValues(values, at + HEADER_WIDTH) ?? this.#writeHeader(at, arrivalMs);
+    if (rejection === undefined) {
+      this.length++;
+    } else {
+      this.texts.length = textCount;
+      this.nulledCount = nulledCount;
+    }
+    return rejection;
+  }
+
+  clear(): void {
+    this.length = this.texts.length = this.nulledCount = 0;
+  }
+
+  #writeValues(values: readonly unknown[], valuesAt: number): Rejection | undefined {
+    const { columns, zone } = this.stream;
+    for (let index = 0; index < columns.length; index++) {
+      const column = columns[index];
+      const raw = values[index];
+      const value = column.type === 'TEXT' ? coerceText(raw) : coerceNumber(raw, column, zone);
+      if (value instanceof Misfit)
+        return { reason: 'bad-value', detail: `${column.name}: ${show(raw)} ${value.complaint}` };
+      const stored = typeof value === 'string' ? this.texts.push(value) - 1 : (value ?? NULL);
+      if (isNull(stored) && raw !== null && raw !== undefined && raw !== '') this.nulledCount++;
+      this.rows[valuesAt + index] = stored;
+    }
+    return undefined;
+  }
+
+  #writeHeader(at: number, arrivalMs: number): Rejection | undefined {
+    const { columns, timeColumn, name } = this.stream;
+    const timeMs = timeColumn === undefined ? Math.floor(arrivalMs) : this.rows[at + HEADER_WIDTH + timeColumn];
+    this.rows[at + TIME] = timeMs;
+    this.rows[at + COUNT] = 1;
+    if (Number.isFinite(timeMs)) return undefined;
+    const detail =
+      timeColumn === undefined
+        ? `${name} has no TIME BY, so each reading needs a time of arrival`
+        : `${columns[timeColumn].name} is missing, and TIME BY needs it`;
+    return { reason: 'no-time', detail };
+  }
+}
+
+function show(raw: unknown): string {
+  if (typeof raw === 'object') return Array.isArray(raw) ? 'a list' : 'an object';
+  if (typeof raw !== 'string') return String(raw);
+  return JSON.stringify(raw.length > SHOWN_LENGTH_MAX ? `${raw.slice(0, SHOWN_LENGTH_MAX)}…` : raw);
+}

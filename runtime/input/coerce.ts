@@ -1,0 +1,76 @@
+/** Fits values from outside to a column. The declared type decides, never the look of the value. */
+import type { TimeZone } from '../time-zone.js';
+import { NULL } from '../values.js';
+import type { StreamColumn } from './schema.js';
+import { parseTimestamp, timestampOfNumber } from './timestamps.js';
+
+export const TEXT_LENGTH_MAX = 1024;
+
+/** Why a value does not fit, worded to follow it in a sentence. */
+export class Misfit {
+  constructor(readonly complaint: string) {}
+}
+
+const NOT_A_NUMBER = new Misfit('is not a number');
+const NOT_WHOLE = new Misfit('is not a whole number; declare the column REAL');
+const TOO_MANY_DIGITS = new Misfit(
+  'has more digits than a number holds exactly; an identifier needs a TEXT column and quotes',
+);
+const NOT_BOOLEAN = new Misfit('is neither true nor false');
+const NOT_A_TIME = new Misfit('is not a time; write it year first, as in 2024-05-01 10:15:00, or as Unix time');
+const NOT_TEXT = new Misfit('is not text');
+const NOT_UNICODE = new Misfit('is not valid UTF-8');
+const TOO_LONG = new Misfit(`is longer than ${TEXT_LENGTH_MAX} characters`);
+
+const DECIMAL = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
+/** What sensors and spreadsheets write where they have no number. */
+const NO_VALUE = /^(?:|null|none|na|#?n\/a|unknown|unavailable|[+-]?(?:nan|inf|infinity))$/i;
+const TRUTHS: ReadonlyMap<string, number> = new Map(
+  Object.entries({ true: 1, on: 1, yes: 1, false: 0, off: 0, no: 0 }),
+);
+
+export function coerceText(raw: unknown): string | null | Misfit {
+  if (raw === null || raw === undefined) return null;
+  if (typeof raw === 'number') {
+    if (!Number.isFinite(raw)) return null;
+    return Math.abs(raw) > Number.MAX_SAFE_INTEGER ? TOO_MANY_DIGITS : String(raw);
+  }
+  if (typeof raw === 'object') return NOT_TEXT;
+  const text = String(raw);
+  if (text.length > TEXT_LENGTH_MAX) return TOO_LONG;
+  // A decoder left this where it met bytes that it could not read, and different names would become one.
+  return text.includes('\uFFFD') ? NOT_UNICODE : text;
+}
+
+/** For every type but TEXT. */
+export function coerceNumber(raw: unknown, column: StreamColumn, zone: TimeZone | undefined): number | Misfit {
+  if (raw === null || raw === undefined) return NULL;
+  if (typeof raw === 'number') return fitNumber(raw, column);
+  if (typeof raw === 'bigint') return fitNumber(Number(raw), column);
+  if (typeof raw === 'string') return fitText(raw.trim(), column, zone);
+  if (column.type === 'TIMESTAMP') return raw instanceof Date ? raw.getTime() : NOT_A_TIME;
+  if (typeof raw === 'boolean') return Number(raw);
+  return column.type === 'BOOLEAN' ? NOT_BOOLEAN : NOT_A_NUMBER;
+}
+
+function fitText(text: string, column: StreamColumn, zone: TimeZone | undefined): number | Misfit {
+  if (DECIMAL.test(text)) return fitNumber(Number(text), column);
+  if (NO_VALUE.test(text)) return NULL;
+  if (column.type === 'TIMESTAMP') return parseTimestamp(text, zone) ?? NOT_A_TIME;
+  return column.type === 'BOOLEAN' ? (TRUTHS.get(text.toLowerCase()) ?? NOT_BOOLEAN) : NOT_A_NUMBER;
+}
+
+function fitNumber(value: number, column: StreamColumn): number | Misfit {
+  if (!Number.isFinite(value)) return NULL;
+  switch (column.type) {
+    case 'INT':
+      if (Number.isSafeInteger(value)) return value;
+      return Number.isInteger(value) ? TOO_MANY_DIGITS : NOT_WHOLE;
+    case 'BOOLEAN':
+      return value === 0 || value === 1 ? value : NOT_BOOLEAN;
+    case 'TIMESTAMP':
+      return timestampOfNumber(value, column.inSeconds) ?? NOT_A_TIME;
+    default:
+      return value;
+  }
+}

@@ -1,0 +1,80 @@
+import type { Outlet } from '../operators/outlet.js';
+import { COUNT, HEADER_WIDTH, TIME } from '../operators/rows.js';
+import { type Account, copyValues } from '../state/memory.js';
+import { RowQueue } from '../state/row-queue.js';
+import { Slab } from '../state/slab.js';
+import { Timers } from '../state/timers.js';
+
+/**
+ * Holds rows until they can go in order of time, and then of arrival.
+ * Rows that come in order wait in a queue, at O(1) each. Only stragglers pay O(log n) for a heap.
+ */
+export class ReorderBuffer {
+  readonly #stride: number;
+  readonly #ordered: RowQueue;
+  readonly #stragglers: Slab;
+  readonly #stragglerTimes: Timers;
+  #newestMs = -Infinity;
+
+  constructor(account: Account, stride: number) {
+    this.#stride = stride;
+    this.#ordered = new RowQueue(account, stride);
+    this.#stragglers = new Slab(account, stride + 1);
+    this.#stragglerTimes = new Timers(account, this.#stragglers, stride);
+  }
+
+  get length(): number {
+    return this.#ordered.length + this.#stragglers.size;
+  }
+
+  /** Infinity when it is empty. */
+  get earliestMs(): number {
+    return Math.min(this.#earliestOrderedMs(), this.#stragglerTimes.earliestMs);
+  }
+
+  add(rows: Float64Array, at: number): void {
+    const timeMs = rows[at + TIME];
+    if (timeMs >= this.#newestMs) {
+      this.#newestMs = timeMs;
+      const into = this.#ordered.append();
+      copyValues(this.#ordered.lastPage, into, rows, at, this.#stride);
+    } else {
+      const straggler = this.#stragglers.allocate();
+      copyValues(this.#stragglers.data, straggler, rows, at, this.#stride);
+      this.#stragglerTimes.set(straggler, timeMs);
+    }
+  }
+
+  /** Sends on every row with a time at or before `throughMs`. */
+  release(throughMs: number, outlet: Outlet): void {
+    // At equal times the queue goes first: a row is a straggler only because a later one had come before it.
+    while (this.#stragglerTimes.earliestMs <= throughMs) {
+      this.#releaseOrdered(this.#stragglerTimes.earliestMs, outlet);
+      const straggler = this.#stragglerTimes.takeEarliest();
+      const { data } = this.#stragglers;
+      outlet.send(data[straggler + TIME], data[straggler + COUNT], data, straggler + HEADER_WIDTH);
+      this.#stragglers.release(straggler);
+    }
+    this.#releaseOrdered(throughMs, outlet);
+  }
+
+  #earliestOrderedMs(): number {
+    const queue = this.#ordered;
+    return queue.length === 0 ? Infinity : queue.pageOf(queue.head)[queue.offsetOf(queue.head) + TIME];
+  }
+
+  #releaseOrdered(throughMs: number, outlet: Outlet): void {
+    const queue = this.#ordered;
+    const stride = this.#stride;
+    while (this.#earliestOrderedMs() <= throughMs) {
+      const page = queue.pageOf(queue.head);
+      const start = queue.offsetOf(queue.head);
+      let count = queue.runLength;
+      if (page[start + (count - 1) * stride + TIME] > throughMs) {
+        for (count = 1; page[start + count * stride + TIME] <= throughMs; ) count++;
+      }
+      outlet.forward(page, start, start + count * stride);
+      queue.drop(count);
+    }
+  }
+}

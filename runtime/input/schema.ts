@@ -1,0 +1,20 @@
+import type { TimeZone } from '../time-zone.js';
+import type { ColumnType } from '../values.js';
+
+export interface StreamColumn {
+  readonly name: string;
+  readonly type: ColumnType;
+  /** A small bare number in this TIMESTAMP column is seconds, not milliseconds. */
+  readonly inSeconds: boolean;
+}
+
+/** A declared stream. */
+export interface StreamSchema {
+  readonly name: string;
+  readonly columns: readonly StreamColumn[];
+  /** The index of the TIME BY column. With none, a reading's time is when it arrives. */
+  readonly timeColumn: number | undefined;
+  readonly latenessMs: number;
+  /** The zone of times written without one; UTC if there is none. */
+  readonly zone: TimeZone | undefined;
+}

@@ -1,0 +1,164 @@
+import { type OnFault, Outlet } from '../operators/outlet.js';
+import { HEADER_WIDTH, offsetOfColumn, TIME } from '../operators/rows.js';
+import { Account, copyValues } from '../state/memory.js';
+import type { TextPool } from '../state/text-pool.js';
+import { MINUTE_MS } from '../time.js';
+import { isNull } from '../values.js';
+import type { Batch } from './batch.js';
+import { ReorderBuffer } from './reorder-buffer.js';
+import type { StreamSchema } from './schema.js';
+import { type ClockReading, Watermark } from './watermark.js';
+
+/** A reading further ahead of the wall clock than this is turned away. */
+export const AHEAD_MAX_MS: number = MINUTE_MS;
+
+/** `received` is always `processed + waiting + late + future`. */
+export interface StreamCounts {
+  received: number;
+  processed: number;
+  /** In the reorder buffer. */
+  waiting: number;
+  late: number;
+  future: number;
+  /** Processed before their lateness had run out, because the reorder buffer was full. */
+  hurried: number;
+  /** Values, not readings: NaN, infinities and words such as `unavailable`, which entered as NULL. */
+  nulled: number;
+}
+
+/** A reading that was left out of the windows because of its time. */
+export interface Untimely {
+  readonly reason: 'late' | 'future';
+  readonly stream: string;
+  /** Its place in the batch. */
+  readonly reading: number;
+  readonly timeMs: number;
+  /** How far it is behind the watermark, or ahead of the wall clock. */
+  readonly offByMs: number;
+}
+
+export interface SourceContext {
+  readonly texts: TextPool;
+  readonly reorderBytesMax: number;
+  readonly onFault: OnFault;
+  readonly onUntimely: (reading: Untimely) => void;
+}
+
+/**
+ * Takes in one declared stream, and keeps its time.
+ *
+ * `ordered` gives the accepted readings in time order. `arrivals` gives them at once, late ones too, and has no `begin`;
+ * it is advanced just before each late reading, which is how its consumers know one.
+ * Memory: `reorderBytesMax` of rows, plus one batch. Past that the watermark moves early.
+ */
+export class Source {
+  readonly account = new Account();
+  readonly ordered: Outlet;
+  readonly arrivals: Outlet;
+  readonly watermark: Watermark;
+  /** The time of the newest accepted reading. */
+  lastReadingMs = -Infinity;
+  /** The host's start or the earliest accepted reading, whichever is first. */
+  startMs = Infinity;
+  #hasBegun = false;
+  readonly #tally = { received: 0, late: 0, future: 0, hurried: 0, nulled: 0 };
+  readonly #buffer: ReorderBuffer;
+  readonly #rowsMax: number;
+  readonly #textOffsets: readonly number[];
+  readonly #scratch: Float64Array;
+  readonly #context: SourceContext;
+
+  constructor(
+    readonly schema: StreamSchema,
+    context: SourceContext,
+  ) {
+    const { columns } = schema;
+    this.ordered = new Outlet(this.account, columns.length, context.onFault);
+    this.arrivals = new Outlet(this.account, columns.length, context.onFault);
+    this.watermark = new Watermark(schema.latenessMs, schema.timeColumn === undefined);
+    this.#buffer = new ReorderBuffer(this.account, this.ordered.stride);
+    this.#rowsMax = Math.floor(context.reorderBytesMax / (this.ordered.stride * Float64Array.BYTES_PER_ELEMENT));
+    this.#textOffsets = columns.flatMap(({ type }, index) => (type === 'TEXT' ? [offsetOfColumn(index)] : []));
+    this.#scratch = this.account.floats(this.ordered.stride);
+    this.#context = context;
+  }
+
+  get counts(): StreamCounts {
+    const { received, late, future } = this.#tally;
+    const waiting = this.#buffer.length;
+    return { ...this.#tally, waiting, processed: received - late - future - waiting };
+  }
+
+  /** The next instant that is waiting for the watermark to pass it. */
+  deadlineMs(): number {
+    return this.#hasBegun ? this.#buffer.earliestMs : this.startMs;
+  }
+
+  push(batch: Batch, clock: ClockReading | undefined): void {
+    const { watermark } = this;
+    const isArrivalTime = this.schema.timeColumn === undefined;
+    const needsCopy = isArrivalTime || this.#textOffsets.length > 0;
+    const wallMs = clock?.wallMs ?? Infinity;
+    for (let reading = 0; reading < batch.length; reading++) {
+      const rows = needsCopy ? this.#adopt(batch, reading) : batch.rows;
+      const at = needsCopy ? 0 : reading * batch.stride;
+      if (isArrivalTime) rows[at + TIME] = Math.max(rows[at + TIME], watermark.valueMs);
+      const timeMs = rows[at + TIME];
+      if (!isArrivalTime && timeMs > wallMs + AHEAD_MAX_MS) {
+        this.#turnAway('future', reading, timeMs, timeMs - wallMs);
+        continue;
+      }
+      if (timeMs < watermark.valueMs) {
+        this.#turnAway('late', reading, timeMs, watermark.valueMs - timeMs);
+        this.arrivals.advance(watermark.valueMs - 1);
+      } else {
+        if (timeMs < this.startMs) this.startMs = timeMs;
+        if (timeMs > this.lastReadingMs) this.lastReadingMs = timeMs;
+        watermark.observe(timeMs, clock);
+        this.#buffer.add(rows, at);
+      }
+      if (this.arrivals.isConnected) this.arrivals.send(timeMs, 1, rows, at + HEADER_WIDTH);
+    }
+    this.#tally.received += batch.length;
+    this.#tally.nulled += batch.nulledCount;
+    this.release();
+    this.shrinkTo(this.#rowsMax);
+  }
+
+  /** Lets everything up to the watermark take effect. */
+  release(): void {
+    const { valueMs } = this.watermark;
+    if (valueMs === -Infinity) return;
+    this.arrivals.advance(valueMs - 1);
+    if (valueMs < this.startMs) return;
+    if (!this.#hasBegun) this.ordered.begin(this.startMs);
+    this.#hasBegun = true;
+    this.#buffer.release(valueMs, this.ordered);
+    this.ordered.advance(valueMs - 1);
+  }
+
+  /** Gives up lateness for room: moves the watermark on until no more than `rowsMax` readings wait. */
+  shrinkTo(rowsMax: number): void {
+    const waiting = this.#buffer.length;
+    while (this.#buffer.length > rowsMax) {
+      this.watermark.raise(this.#buffer.earliestMs);
+      this.release();
+    }
+    this.#tally.hurried += waiting - this.#buffer.length;
+  }
+
+  /** Copies a reading out of its batch, which stays as it was, and interns its text. */
+  #adopt(batch: Batch, reading: number): Float64Array {
+    const row = this.#scratch;
+    copyValues(row, 0, batch.rows, reading * batch.stride, batch.stride);
+    for (const offset of this.#textOffsets) {
+      if (!isNull(row[offset])) row[offset] = this.#context.texts.intern(batch.texts[row[offset]]);
+    }
+    return row;
+  }
+
+  #turnAway(reason: Untimely['reason'], reading: number, timeMs: number, offByMs: number): void {
+    this.#tally[reason]++;
+    this.#context.onUntimely({ reason, stream: this.schema.name, reading, timeMs, offByMs });
+  }
+}

@@ -1,0 +1,132 @@
+import type { Summary } from '../aggregates/summary.js';
+import { TwoStacks } from '../aggregates/two-stacks.js';
+import type { StepOf, Steps } from '../planning/plan.js';
+import { type KeyOffsets, KeyTable } from '../state/key-table.js';
+import { copyValues } from '../state/memory.js';
+import { NONE } from '../state/slab.js';
+import { boundaryAfter, boundaryAtOrBefore } from '../time.js';
+import { summaryOf } from './aggregation.js';
+import { type OperatorContext, TimedOperator } from './operator.js';
+import { COUNT, offsetOfColumn, TIME } from './rows.js';
+
+// A group's record. Where windows overlap, its queue of closed panes follows the open one.
+const IS_OPEN = 0;
+const OPEN_PANE = 1;
+
+/**
+ * Aggregates over a window that slides in steps, and emits every group's row at each boundary. Input and output are
+ * append-only.
+ *
+ * It keeps no rows. Time is cut wherever a window starts or ends, at most twice a slide, and each group has one summary
+ * for each pane in which it had a row. Each row: O(1). Each cut: amortised O(1) for each group, however long the range.
+ */
+export class PaneAggregate extends TimedOperator {
+  readonly #steps: Steps;
+  readonly #opens: boolean;
+  readonly #key: KeyOffsets;
+  readonly #summary: Summary;
+  readonly #groups: KeyTable;
+  /** Absent where windows do not overlap, since the open pane is then the whole window. */
+  readonly #closedPanes: TwoStacks | undefined;
+  readonly #queueAt: number;
+  readonly #nothing: Float64Array;
+  /** Where the open pane ends, exclusive. */
+  #cutMs = Infinity;
+
+  constructor(plan: StepOf<'panes'>, context: OperatorContext) {
+    super(context);
+    const { account } = context;
+    this.#steps = plan.steps;
+    this.#opens = plan.opens;
+    this.#key = plan.keys.map(offsetOfColumn);
+    this.#summary = summaryOf(plan, context.texts);
+    this.#closedPanes = plan.steps.rangeMs > plan.steps.slideMs ? new TwoStacks(account, this.#summary) : undefined;
+    this.#queueAt = OPEN_PANE + this.#summary.width;
+    this.#groups = new KeyTable(account, this.#key.length, this.#queueAt + (this.#closedPanes?.queueWidth ?? 0));
+    this.#nothing = account.floats(this.#summary.width);
+    this.#summary.empty(this.#nothing, 0);
+  }
+
+  override begin(startMs: number): void {
+    super.begin(startMs);
+    this.#cutMs = this.#cutAfter(startMs - 1);
+    if (this.#opens && !this.#isBoundary(startMs)) this.#emit(startMs, NONE, this.#nothing, 0);
+  }
+
+  deadlineMs(): number {
+    // With keys and no groups there is nothing to say, so a gap of years costs no more than one of seconds.
+    return this.#groups.records.size === 0 && this.#key.length > 0 ? Infinity : this.#cutMs;
+  }
+
+  /** A window leaves out its own boundary, so a cut is settled before the rows of its instant, not after. */
+  override push(rows: Float64Array, start: number, end: number): void {
+    const { lagMs } = this.#steps;
+    for (let at = start; at < end; at += this.inputStride) {
+      const timeMs = rows[at + TIME] - lagMs;
+      if (timeMs >= this.#cutMs) {
+        this.settleThrough(timeMs);
+        this.#cutMs = this.#cutAfter(timeMs);
+      }
+      this.accept(rows, at);
+    }
+  }
+
+  protected accept(rows: Float64Array, at: number): void {
+    let group = this.#groups.find(rows, at, this.#key);
+    if (group === NONE) group = this.#addGroup(rows, at);
+    const groups = this.#groups.records.data;
+    groups[group + IS_OPEN] = 1;
+    this.#summary.add(groups, group + OPEN_PANE, rows, at, rows[at + COUNT]);
+  }
+
+  protected settle(cutMs: number): void {
+    const isBoundary = this.#isBoundary(cutMs);
+    if (isBoundary && this.#key.length === 0 && this.#groups.records.size === 0)
+      this.#emit(cutMs, NONE, this.#nothing, 0);
+    for (let group = this.#groups.first(); group !== NONE; group = this.#groups.after(group)) {
+      if (this.#closedPanes !== undefined) this.#slide(group, this.#closedPanes, cutMs, isBoundary);
+      else if (isBoundary) this.#emit(cutMs, group, this.#groups.records.data, group + OPEN_PANE);
+    }
+    if (this.#closedPanes === undefined) this.#groups.clear();
+    this.#cutMs = this.#cutAfter(cutMs);
+  }
+
+  #addGroup(rows: Float64Array, at: number): number {
+    const group = this.#groups.insert(rows, at, this.#key);
+    const groups = this.#groups.records.data;
+    this.#summary.empty(groups, group + OPEN_PANE);
+    this.#closedPanes?.create(groups, group + this.#queueAt);
+    return group;
+  }
+
+  /** Closes a group's open pane and, at a boundary, emits its window and drops the panes that the next one leaves out. */
+  #slide(group: number, panes: TwoStacks, cutMs: number, isBoundary: boolean): void {
+    const groups = this.#groups.records.data;
+    const queue = group + this.#queueAt;
+    if (groups[group + IS_OPEN] === 1) {
+      panes.push(groups, queue, groups, group + OPEN_PANE, cutMs);
+      this.#summary.empty(groups, group + OPEN_PANE);
+      groups[group + IS_OPEN] = 0;
+    }
+    if (!isBoundary) return;
+    this.#emit(cutMs, group, panes.merged(groups, queue), 0);
+    const nextStartMs = cutMs + this.#steps.slideMs - this.#steps.rangeMs;
+    while (panes.oldestStamp(groups, queue) <= nextStartMs) panes.dropOldest(groups, queue);
+    if (panes.oldestStamp(groups, queue) === Infinity) this.#groups.remove(group);
+  }
+
+  #emit(timeMs: number, group: number, state: Float64Array, stateAt: number): void {
+    const into = this.outlet.add(timeMs, 1);
+    copyValues(this.outlet.rows, into, this.#groups.records.data, group + this.#groups.keyAt, this.#key.length);
+    this.#summary.results(state, stateAt, this.outlet.rows, into + this.#key.length);
+  }
+
+  #isBoundary(timeMs: number): boolean {
+    return boundaryAtOrBefore(timeMs, this.#steps.slideMs) === timeMs;
+  }
+
+  #cutAfter(timeMs: number): number {
+    const { rangeMs, slideMs } = this.#steps;
+    return Math.min(boundaryAfter(timeMs, slideMs), boundaryAfter(timeMs + rangeMs, slideMs) - rangeMs);
+  }
+}

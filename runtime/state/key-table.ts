@@ -1,0 +1,128 @@
+import { isNull, isSame } from '../values.js';
+import type { Account } from './memory.js';
+import { NONE, Slab } from './slab.js';
+
+/** Where a key's values lie in a row, as offsets from the row's start. */
+export type KeyOffsets = readonly number[];
+
+/**
+ * Records found by a key of any number of values, none included. NULL is a key like any other.
+ *
+ * A record is `payloadWidth` fields for the owner, then the key, then the key's hash, which is never zero and so also
+ * tells a record in use from a free one. The index probes linearly and is at most half full.
+ */
+export class KeyTable {
+  readonly records: Slab;
+  /** The offset of the key within a record. */
+  readonly keyAt: number;
+  readonly #hashAt: number;
+  readonly #account: Account;
+  #index: Int32Array;
+
+  constructor(account: Account, keyWidth: number, payloadWidth: number) {
+    this.#account = account;
+    this.keyAt = payloadWidth;
+    this.#hashAt = payloadWidth + keyWidth;
+    this.records = new Slab(account, this.#hashAt + 1);
+    this.#index = account.integers(2 * this.records.capacity).fill(NONE);
+  }
+
+  /** The record with the key of the row at `at`, or NONE. */
+  find(rows: Float64Array, at: number, key: KeyOffsets): number {
+    const index = this.#index;
+    const data = this.records.data;
+    const mask = index.length - 1;
+    for (let bucket = hashKey(rows, at, key) & mask; ; bucket = (bucket + 1) & mask) {
+      const record = index[bucket];
+      if (record === NONE) return NONE;
+      const keyAt = record + this.keyAt;
+      let matched = 0;
+      while (matched < key.length && isSame(data[keyAt + matched], rows[at + key[matched]])) matched++;
+      if (matched === key.length) return record;
+    }
+  }
+
+  /** Adds a record, with a payload of zeros, for a key that is not there yet. */
+  insert(rows: Float64Array, at: number, key: KeyOffsets): number {
+    const record = this.records.allocate();
+    this.#fitIndex();
+    const data = this.records.data;
+    for (let part = 0; part < key.length; part++) data[record + this.keyAt + part] = rows[at + key[part]];
+    data[record + this.#hashAt] = hashKey(rows, at, key);
+    this.#link(record);
+    return record;
+  }
+
+  remove(record: number): void {
+    const index = this.#index;
+    const mask = index.length - 1;
+    let hole = this.#home(record);
+    while (index[hole] !== record) hole = (hole + 1) & mask;
+    // Shift the rest of the run back rather than leave a tombstone, so that churn never slows the search.
+    for (let bucket = (hole + 1) & mask; index[bucket] !== NONE; bucket = (bucket + 1) & mask) {
+      if (((bucket - this.#home(index[bucket])) & mask) < ((bucket - hole) & mask)) continue;
+      index[hole] = index[bucket];
+      hole = bucket;
+    }
+    index[hole] = NONE;
+    this.records.release(record);
+    this.#fitIndex();
+  }
+
+  clear(): void {
+    this.records.clear();
+    this.#fitIndex();
+    this.#index.fill(NONE);
+  }
+
+  first(): number {
+    return this.after(-this.records.width);
+  }
+
+  /** The next record in use, or NONE. `record` itself may have been removed. */
+  after(record: number): number {
+    const { data, end, width } = this.records;
+    for (let next = record + width; next < end; next += width) {
+      if (data[next + this.#hashAt] !== 0) return next;
+    }
+    return NONE;
+  }
+
+  #home(record: number): number {
+    return this.records.data[record + this.#hashAt] & (this.#index.length - 1);
+  }
+
+  #link(record: number): void {
+    const index = this.#index;
+    let bucket = this.#home(record);
+    while (index[bucket] !== NONE) bucket = (bucket + 1) & (index.length - 1);
+    index[bucket] = record;
+  }
+
+  #fitIndex(): void {
+    if (this.#index.length === 2 * this.records.capacity) return;
+    this.#account.free(this.#index);
+    this.#index = this.#account.integers(2 * this.records.capacity).fill(NONE);
+    for (let record = this.first(); record !== NONE; record = this.after(record)) this.#link(record);
+  }
+}
+
+const asDouble = new Float64Array(1);
+const asWords = new Int32Array(asDouble.buffer);
+const GOLDEN_RATIO = 0x9e3779b1;
+const IN_USE = 1 << 29;
+
+function hashKey(rows: Float64Array, at: number, key: KeyOffsets): number {
+  let hash = 0;
+  for (let part = 0; part < key.length; part++) {
+    const value = rows[at + key[part]];
+    let word = value | 0;
+    if (word !== value && !isNull(value)) {
+      asDouble[0] = value;
+      word = asWords[0] ^ Math.imul(asWords[1] ^ (asWords[1] >>> 16), GOLDEN_RATIO);
+    }
+    hash = Math.imul(hash ^ word ^ (word >>> 16), GOLDEN_RATIO);
+    hash ^= hash >>> 15;
+  }
+  return (hash & (IN_USE - 1)) | IN_USE;
+}

@@ -1,0 +1,89 @@
+import { isNull, NULL, type Type, type Value } from '../values.js';
+
+/** Handles count up from a number that readings seldom hold, and that is still a small integer to V8. */
+const FIRST_HANDLE = -1_987_654_321;
+/** A map entry, an array slot and a string's header. */
+const ENTRY_BYTES = 72;
+const SWEEP_BYTES_MIN = 256 * 1024;
+
+/**
+ * Gives each distinct text one number, so that rows are all doubles and equal texts compare equal.
+ *
+ * Unused texts are swept conservatively: any number in any state array that looks like a handle keeps its text. A
+ * reading that happens to equal a handle costs a few bytes, and in return no operator has to count references.
+ */
+export class TextPool {
+  readonly #handles = new Map<string, number>();
+  readonly #texts: (string | undefined)[] = [];
+  #vacant: number[] = [];
+  #bytes = 0;
+  #bytesAfterSweep = 0;
+
+  get bytes(): number {
+    return this.#bytes;
+  }
+
+  intern(text: string): number {
+    const known = this.#handles.get(text);
+    if (known !== undefined) return known;
+    // A substring keeps the whole file chunk that it was cut from alive; this makes V8 copy it.
+    const own = ` ${text}`.slice(1);
+    const index = this.#vacant.pop() ?? this.#texts.length;
+    this.#texts[index] = own;
+    this.#handles.set(own, FIRST_HANDLE + index);
+    this.#bytes += ENTRY_BYTES + own.length;
+    return FIRST_HANDLE + index;
+  }
+
+  text(handle: number): string {
+    return this.#texts[handle - FIRST_HANDLE] as string;
+  }
+
+  /** Negative, zero or positive, by UTF-16 code unit. Neither may be NULL. */
+  compare(left: number, right: number): number {
+    if (left === right) return 0;
+    return this.text(left) < this.text(right) ? -1 : 1;
+  }
+
+  encode(value: Value): number {
+    if (value === null) return NULL;
+    return typeof value === 'string' ? this.intern(value) : Number(value);
+  }
+
+  decode(value: number, type: Type): Value {
+    if (isNull(value)) return null;
+    if (type === 'TEXT') return this.text(value);
+    // Adding zero turns -0 into 0.
+    return type === 'BOOLEAN' ? value !== 0 : value + 0;
+  }
+
+  /** A sweep reads all state, so it waits for enough new text to pay for that. */
+  isSweepDue(stateBytes: number): boolean {
+    return this.#bytes - this.#bytesAfterSweep > Math.max(SWEEP_BYTES_MIN, this.#bytesAfterSweep, stateBytes / 8);
+  }
+
+  /** Forgets each text whose handle is in none of `arrays`. Only call this between inputs, when no operator runs. */
+  sweep(arrays: readonly Float64Array[]): void {
+    const texts = this.#texts;
+    const isUsed = new Uint8Array(texts.length);
+    for (const array of arrays) {
+      for (let at = 0; at < array.length; at++) {
+        const index = array[at] - FIRST_HANDLE;
+        if (index >= 0 && index < isUsed.length) isUsed[index | 0] = 1;
+      }
+    }
+    this.#vacant = [];
+    for (let index = texts.length - 1; index >= 0; index--) {
+      const text = texts[index];
+      if (text !== undefined) {
+        if (isUsed[index] === 1) continue;
+        this.#handles.delete(text);
+        this.#bytes -= ENTRY_BYTES + text.length;
+        texts[index] = undefined;
+      }
+      if (index === texts.length - 1) texts.pop();
+      else this.#vacant.push(index);
+    }
+    this.#bytesAfterSweep = this.#bytes;
+  }
+}
