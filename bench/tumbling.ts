@@ -1,0 +1,78 @@
+import { Bench } from 'tinybench';
+import { compile, Engine } from '../runtime/index.js';
+import { type Columns, makeReadings, READINGS, SENSORS, STREAM, toBatches } from './workload.js';
+
+const WINDOW_MS = 10_000;
+const QUERY = `CREATE STREAM summary AS
+  SELECT sensor, COUNT(*) AS n, AVG(temp) AS mean, MIN(temp) AS low, MAX(temp) AS high
+  FROM Readings [RANGE ${WINDOW_MS} MILLISECONDS SLIDE ${WINDOW_MS} MILLISECONDS] GROUP BY sensor`;
+
+type Summary = Record<'time' | 'sensor' | 'n' | 'mean' | 'low' | 'high', number>;
+
+/** The least that the job can cost: it knows its keys in advance, trusts the order, and has no NULL. */
+function handWritten({ sensors, temps, times }: Columns): Summary[] {
+  const summaries: Summary[] = [];
+  const counts = new Int32Array(SENSORS);
+  const totals = new Float64Array(SENSORS);
+  const lows = new Float64Array(SENSORS).fill(Infinity);
+  const highs = new Float64Array(SENSORS).fill(-Infinity);
+  const close = (time: number): void => {
+    counts.forEach((n, sensor) => {
+      if (n > 0) summaries.push({ time, sensor, n, mean: totals[sensor] / n, low: lows[sensor], high: highs[sensor] });
+    });
+    counts.fill(0);
+    totals.fill(0);
+    lows.fill(Infinity);
+    highs.fill(-Infinity);
+  };
+  let endMs = times[0] - (times[0] % WINDOW_MS) + WINDOW_MS;
+  for (let index = 0; index < times.length; index++) {
+    for (; times[index] >= endMs; endMs += WINDOW_MS) close(endMs);
+    const sensor = sensors[index];
+    const temp = temps[index];
+    counts[sensor]++;
+    totals[sensor] += temp;
+    if (temp < lows[sensor]) lows[sensor] = temp;
+    if (temp > highs[sensor]) highs[sensor] = temp;
+  }
+  close(endMs);
+  return summaries;
+}
+
+/** A fast wrong answer is worth nothing. */
+function checkAgreement(ours: readonly Summary[], theirs: readonly Summary[]): void {
+  const sorted = ours.toSorted((left, right) => left.time - right.time || left.sensor - right.sensor);
+  const agrees = (summary: Summary, index: number): boolean =>
+    Object.entries(summary).every(([name, value]) => Math.abs(sorted[index][name as keyof Summary] - value) < 1e-9);
+  if (ours.length !== theirs.length || !theirs.every(agrees)) throw new Error('the engine and the loop disagree');
+}
+
+export function benchTumbling(): void {
+  const readings = makeReadings();
+  const program = compile(STREAM + QUERY);
+  const batches = toBatches(readings, program.streams[0]);
+  const throughEngine = (): Summary[] => {
+    const summaries: Summary[] = [];
+    const engine = new Engine(program, { onResult: ({ time, row }) => summaries.push({ time, ...row } as Summary) });
+    for (const batch of batches) engine.push(batch);
+    engine.finish();
+    return summaries;
+  };
+  checkAgreement(throughEngine(), handWritten(readings));
+
+  const bench = new Bench({ time: 2000, iterations: 10, warmupIterations: 3, throws: true });
+  bench.add('hand-written loop', () => handWritten(readings)).add('engine', throughEngine);
+  const costs = bench.runSync().map(({ name, result }) => ({
+    name,
+    nanoseconds: result.state === 'completed' ? (result.latency.p50 * 1e6) / READINGS : Number.NaN,
+  }));
+  console.log(`Tumbling count, mean, min and max: ${SENSORS} sensors, ${READINGS} readings, medians`);
+  for (const { name, nanoseconds } of costs) {
+    const figures = [
+      `${nanoseconds.toFixed(1).padStart(6)} ns a reading`,
+      `${(1e3 / nanoseconds).toFixed(1).padStart(6)} million a second`,
+      `${(nanoseconds / costs[0].nanoseconds).toFixed(1).padStart(5)}× the loop`,
+    ];
+    console.log(`  ${name.padEnd(18)} ${figures.join('  ')}`);
+  }
+}

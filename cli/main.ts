@@ -1,0 +1,71 @@
+#!/usr/bin/env node
+import { readFileSync } from 'node:fs';
+import { Command, CommanderError, Option } from 'commander';
+import { describeProblem, messageOf, WeirError } from '../runtime/errors.js';
+import { EXIT_FAILED, EXIT_MISUSED, EXIT_OK } from './exit.js';
+
+const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8')) as {
+  version: string;
+};
+
+const weir = new Command('weir')
+  .description('Continuous SQL, windows and alerts for sensor gateways.')
+  .version(version)
+  .showHelpAfterError('(add --help for usage)')
+  .exitOverride();
+
+const collect = (value: string, values: string[] = []): string[] => [...values, value];
+
+// Each command is loaded only when it is called, so that none pays for another's libraries.
+weir
+  .command('demo')
+  .description('run simulated sensors through a real gateway and the embedded broker')
+  .option('--seconds <n>', 'stop after this long')
+  .action(async (options) => exitWith((await import('./demo.js')).demo(options)));
+
+weir
+  .command('run')
+  .description('run a gateway until it is told to stop')
+  .argument('[config]', 'the config file', 'weir.yaml')
+  .action(async (config) => exitWith((await import('./run.js')).run(config)));
+
+weir
+  .command('replay')
+  .description('run queries over recorded files')
+  .argument('<queries>', 'the queries file')
+  .option('--input <name=file...>', 'CSV or NDJSON for a stream; - is standard input', collect)
+  .option('--decode <name=device...>', 'read that input as csv, json or the lines of a device', collect)
+  .option('--until <time>', 'run to this instant, as Unix time or 2024-05-01T10:15:00Z')
+  .option('--timezone <zone>', 'the zone of times written without one (default: UTC)')
+  .addOption(
+    new Option('--format <format>', 'default: table on a terminal, else ndjson').choices(['table', 'ndjson', 'csv']),
+  )
+  .action(async (queries, options) => exitWith((await import('./replay.js')).replay(queries, options)));
+
+weir
+  .command('check')
+  .description('validate a config or a queries file without running it')
+  .argument('[file]', 'a .yaml config or a .sql file', 'weir.yaml')
+  .action(async (file) => exitWith((await import('./check.js')).check(file)));
+
+weir
+  .command('init')
+  .description('write a config, queries and sample readings to start from')
+  .argument('[folder]', 'where to write them', '.')
+  .action(async (folder) => exitWith((await import('./init.js')).init(folder)));
+
+async function exitWith(status: number | Promise<number>): Promise<void> {
+  process.exitCode = await status;
+}
+
+function report(error: unknown): number {
+  // Commander has printed its own message.
+  if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT_OK : EXIT_MISUSED;
+  const isMisuse = error instanceof WeirError;
+  process.stderr.write(`${isMisuse ? describeProblem(error) : `error: ${messageOf(error)}`}\n`);
+  return isMisuse ? EXIT_MISUSED : EXIT_FAILED;
+}
+
+// A log that nobody reads any more is no reason to stop a gateway.
+process.stderr.on('error', () => {});
+weir.parseAsync().catch((error) => exitWith(report(error)));

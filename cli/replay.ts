@@ -1,0 +1,78 @@
+import { describeCounts } from '../drivers/reports.js';
+import { plural, printable } from '../drivers/text.js';
+import { Engine } from '../runtime/engine.js';
+import type { Untimely } from '../runtime/input/source.js';
+import { EXIT_FAILED, EXIT_OK } from './exit.js';
+import { compileFile, printWarnings } from './queries-file.js';
+import { feedInTimeOrder } from './replay/merge.js';
+import { type ReplayOptions, resolveFiles, resolveUntil } from './replay/options.js';
+import { Printer } from './replay/printer.js';
+import { Progress } from './replay/progress.js';
+import { Recording, type RecordingHost } from './replay/recording.js';
+
+/** Runs queries over recorded files. It fails if a query stops, or if a file has lines and none could be read. */
+export async function replay(queriesFile: string, options: ReplayOptions): Promise<number> {
+  const program = compileFile(queriesFile, options.timezone);
+  const untilMs = resolveUntil(options, program);
+  const files = resolveFiles(options, program);
+  printWarnings(program.warnings);
+
+  const progress = new Progress(sum(files.map(({ byteCount }) => byteCount ?? Number.NaN)) || undefined);
+  const tell = (line: string): void => {
+    progress.erase();
+    process.stderr.write(`${printable(line)}\n`);
+  };
+  let status = EXIT_OK;
+  const fail = (message: string): void => {
+    status = EXIT_FAILED;
+    tell(`error: ${message}`);
+  };
+  const format = options.format ?? (process.stdout.isTTY ? 'table' : 'ndjson');
+  const printer = await Printer.create(format, program.queries, () => process.stdout.isTTY && progress.erase());
+  const untimely: Untimely[] = [];
+  const engine = new Engine(program, {
+    onResult: (result) => printer.add(result),
+    onUntimely: (reading) => untimely.push(reading),
+    onStopped: ({ query, reason }) => fail(`${query} has stopped: ${reason}`),
+  });
+  const host: RecordingHost = {
+    untilMs,
+    warn: (message) => tell(`warning: ${message}`),
+    push(batch) {
+      engine.push(batch);
+      return untimely.splice(0);
+    },
+  };
+  for (const { name } of program.streams) {
+    if (!files.some(({ stream }) => stream.name === name)) host.warn(`${name} has no --input, so it stays empty`);
+  }
+
+  const recordings = files.map((file) => new Recording(file, host));
+  try {
+    await feedInTimeOrder(recordings, engine, (completeThroughMs) => {
+      printer.printThrough(completeThroughMs);
+      const readings = sum(files.map(({ stream }) => engine.counts(stream.name).received));
+      progress.update(sum(recordings.map(({ bytesRead }) => bytesRead)), readings, completeThroughMs);
+    });
+    if (untilMs === undefined) engine.finish();
+    else engine.advance(untilMs);
+  } finally {
+    printer.printThrough(Infinity);
+    progress.erase();
+  }
+
+  for (const { file, rejected, beyondCount } of recordings) {
+    const counts = engine.counts(file.stream.name);
+    tell(
+      describeCounts(file.stream.name, counts, [rejected]) + (beyondCount > 0 ? `, ${beyondCount} after --until` : ''),
+    );
+    if (counts.received + beyondCount === 0 && Object.keys(rejected).length > 0)
+      fail(`no line of ${file.name} could be read`);
+  }
+  tell(plural(printer.count, 'result'));
+  return status;
+}
+
+function sum(numbers: readonly number[]): number {
+  return numbers.reduce((total, number) => total + number, 0);
+}

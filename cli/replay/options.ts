@@ -1,0 +1,99 @@
+import { accessSync, constants, createReadStream, statSync } from 'node:fs';
+import { DEVICES } from '../../drivers/devices/index.js';
+import { isDeviceName } from '../../drivers/load-format.js';
+import { explain } from '../../drivers/system-errors.js';
+import { refuse } from '../../runtime/errors.js';
+import { coerceNumber } from '../../runtime/input/coerce.js';
+import type { StreamSchema } from '../../runtime/input/schema.js';
+import { findByName, namesOf, suggest } from '../../runtime/names.js';
+import type { Program } from '../../runtime/planning/compile.js';
+import type { PrintFormat } from './printer.js';
+import type { RecordingFile } from './recording.js';
+
+export interface ReplayOptions {
+  readonly input?: readonly string[];
+  readonly decode?: readonly string[];
+  readonly until?: string;
+  readonly timezone?: string;
+  readonly format?: PrintFormat;
+}
+
+export interface SizedFile extends RecordingFile {
+  /** Unknown for a pipe. */
+  readonly byteCount: number | undefined;
+}
+
+/** Checks every `--input` and `--decode`. No file is opened until it is read. */
+export function resolveFiles({ input = [], decode = [] }: ReplayOptions, program: Program): SizedFile[] {
+  if (input.length === 0) {
+    refuse(
+      'bad-option',
+      undefined,
+      'there is nothing to replay',
+      `add --input ${program.streams[0]?.name ?? 'NAME'}=FILE`,
+    );
+  }
+  const formats = new Map(decode.map((option) => splitOption('--decode', option, program)));
+  const inputs = input.map((option) => splitOption('--input', option, program));
+  if (inputs.filter(([, name]) => name === '-').length > 1) {
+    refuse('bad-option', undefined, 'standard input can feed only one stream', 'give the others files');
+  }
+  const [repeated] = inputs.find(([stream], index) => inputs.findIndex(([other]) => other === stream) < index) ?? [];
+  if (repeated !== undefined) {
+    refuse(
+      'bad-option',
+      undefined,
+      `${repeated.name} has two inputs`,
+      `join them in time order: cat A B | weir replay … --input ${repeated.name}=-`,
+    );
+  }
+  return inputs.map(([stream, name]) => ({ stream, format: resolveFormat(formats.get(stream)), ...resolveFile(name) }));
+}
+
+export function resolveUntil({ until }: ReplayOptions, program: Program): number | undefined {
+  if (until === undefined) return undefined;
+  const untilMs = coerceNumber(until, { name: 'until', type: 'TIMESTAMP', inSeconds: false }, program.streams[0]?.zone);
+  if (typeof untilMs === 'number' && Number.isFinite(untilMs)) return untilMs;
+  return refuse('bad-option', undefined, `--until ${until} is not a time`, 'write Unix time, or 2024-05-01T10:15:00Z');
+}
+
+/** `NAME=VALUE`. The name may be left out where there is only one stream. */
+function splitOption(flag: string, option: string, { streams }: Program): [StreamSchema, string] {
+  const equals = option.indexOf('=');
+  if (equals < 0 && streams.length === 1) return [streams[0], option];
+  if (equals < 0) refuse('bad-option', undefined, `${flag} ${option} names no stream`, `write ${flag} NAME=${option}`);
+  const name = option.slice(0, equals);
+  const stream = findByName(streams, name);
+  if (stream === undefined)
+    refuse('bad-option', undefined, `the queries declare no stream ${name}`, suggest(name, namesOf(streams)));
+  return [stream, option.slice(equals + 1)];
+}
+
+function resolveFormat(name: string | undefined): RecordingFile['format'] {
+  if (name === undefined || name === 'csv' || name === 'json' || isDeviceName(name)) return name;
+  if (name === 'ndjson') return 'json';
+  return refuse(
+    'bad-option',
+    undefined,
+    `cannot decode ${name}`,
+    suggest(name, ['csv', 'json', ...Object.keys(DEVICES)]),
+  );
+}
+
+function resolveFile(name: string): Pick<SizedFile, 'name' | 'bytes' | 'byteCount'> {
+  if (name === '-') return { name: 'standard input', bytes: process.stdin, byteCount: undefined };
+  try {
+    accessSync(name, constants.R_OK);
+    const status = statSync(name);
+    if (status.isDirectory()) throw new Error('it is a folder');
+    const bytes = { [Symbol.asyncIterator]: () => createReadStream(name)[Symbol.asyncIterator]() };
+    return { name, bytes, byteCount: status.isFile() ? status.size : undefined };
+  } catch (error) {
+    return refuse(
+      'unreadable',
+      undefined,
+      `cannot read ${name}: ${explain(error)}`,
+      'the path is relative to the current folder',
+    );
+  }
+}

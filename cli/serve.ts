@@ -1,0 +1,48 @@
+import { systemClock } from '../drivers/clock.js';
+import { plural } from '../drivers/text.js';
+import type { Closable } from '../drivers/transport.js';
+import type { Setup } from '../gateway/config/setup.js';
+import { Gateway } from '../gateway/gateway.js';
+import { textLog } from '../gateway/log.js';
+import { systemTransports } from '../gateway/transports.js';
+import { EXIT_FAILED, EXIT_OK } from './exit.js';
+
+/** Ctrl-C under npm arrives twice, from the terminal and from npm, so a repeat this soon is the same request. */
+const ECHO_MS = 500;
+
+/** Something that runs beside a gateway from the moment that it is ready. It may end the run by calling `stop`. */
+export type Companion = (gateway: Gateway, stop: (why: string) => void) => Promise<Closable>;
+
+/** Runs a gateway in this process until SIGINT or SIGTERM. A second signal ends it without waiting for the outputs. */
+export async function serve(setup: Setup, companion?: Companion): Promise<number> {
+  const clock = systemClock;
+  const log = textLog(clock, (line) => process.stderr.write(line));
+  let stop = (_why: string): void => {};
+  const stopping = new Promise<string>((resolve) => {
+    stop = resolve;
+  });
+  let firstSignalMs: number | undefined;
+  for (const signal of ['SIGINT', 'SIGTERM']) {
+    process.on(signal, () => {
+      firstSignalMs ??= performance.now();
+      if (performance.now() - firstSignalMs > ECHO_MS) process.exit(EXIT_FAILED);
+      stop(signal);
+    });
+  }
+
+  const gateway = await Gateway.start(setup, { clock, log, transports: systemTransports(clock) });
+  let beside: Closable | undefined;
+  try {
+    if ((await Promise.race([gateway.whenReady(), stopping])) === undefined) {
+      const { name = 'the gateway', inputs, outputs } = setup;
+      log('info', `${name} is ready, with ${plural(inputs.length, 'input')} and ${plural(outputs.length, 'output')}`);
+      beside = await companion?.(gateway, stop);
+    }
+    log('info', `stopping: ${await stopping}`);
+    await beside?.close();
+  } finally {
+    await gateway.stop();
+  }
+  log('info', 'stopped');
+  return gateway.stoppedQueries.size > 0 ? EXIT_FAILED : EXIT_OK;
+}

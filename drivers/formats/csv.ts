@@ -1,0 +1,150 @@
+import Papa from 'papaparse';
+import { coerceNumber, Misfit } from '../../runtime/input/coerce.js';
+import { foldName, namesOf } from '../../runtime/names.js';
+import { textOfFrame } from '../text.js';
+import type { Frame } from '../transport.js';
+import type { Decoder, Field, Format, Readings } from './decoder.js';
+
+const DELIMITERS = [',', ';', '\t', '|'];
+const DECIMAL_COMMA = /^[+-]?\d*,\d+(?:e[+-]?\d+)?$/i;
+/** 1,234 could be a thousand or a fraction. Only semicolons between the cells settle it. */
+const PERHAPS_THOUSANDS = /^[+-]?[1-9]\d{0,2},\d{3}$/;
+
+/** How to read the rows. */
+interface Layout {
+  readonly delimiter: string;
+  /** The cell of each field, or -1. */
+  readonly places: readonly number[];
+  /** Empty cells at the end of a header or a row do not count. */
+  readonly cellCount: number;
+  readonly hasHeader: boolean;
+}
+
+/** Undefined where the quotes are broken. A record is one line, so that a stray quote cannot swallow the next ones. */
+function split(line: string, delimiter: string): string[] | undefined {
+  if (!line.includes('"')) return line.split(delimiter).map((cell) => cell.trim());
+  const tight = line.replaceAll(`${delimiter} "`, `${delimiter}"`).trim();
+  const { data, errors } = Papa.parse<string[]>(tight, { delimiter, newline: '\n' });
+  return errors.length > 0 ? undefined : data[0].map((cell) => cell.trim());
+}
+
+function usedCount(cells: readonly string[]): number {
+  return cells.findLastIndex((cell) => cell !== '') + 1;
+}
+
+/** `Sensor ID`, `sensor_id` and `sensor-id (raw)` are one heading. */
+function headingKey(heading: string): string {
+  return foldName(heading).replace(/\s*[([].*$|[\s_-]/g, '');
+}
+
+/**
+ * Reads CSV a line at a time. Cells match fields by a header row, which may come again later and may have titles or
+ * comments above it. Without one, rows must hold the fields in order.
+ */
+class CsvDecoder implements Decoder {
+  #layout: Layout | undefined;
+  readonly #fields: readonly Field[];
+  readonly #expected: readonly Field[];
+  readonly #readings: Readings;
+  readonly #values: unknown[] = [];
+
+  constructor(fields: readonly Field[], readings: Readings) {
+    this.#fields = fields;
+    this.#expected = fields.filter(({ isOptional }) => !isOptional);
+    this.#readings = readings;
+  }
+
+  decode(frame: Frame): void {
+    const line = textOfFrame(frame);
+    if (/^[\s,;|]*$|^sep=.$/.test(line)) return;
+    const cells = this.#layout && split(line, this.#layout.delimiter);
+    // Headings are words, so a row with a bare number in it needs no closer look.
+    if (!cells?.some((cell) => /^-?\d/.test(cell)) && this.#acceptHeader(line)) return;
+    if (line.startsWith('#') && (cells === undefined || cells.length !== this.#layout?.cellCount || line[1] === ' '))
+      return;
+    if (this.#layout !== undefined) this.#readRow(cells, this.#layout);
+    else this.#readFirstRow(line);
+  }
+
+  #acceptHeader(line: string): boolean {
+    const best = DELIMITERS.map((delimiter) => this.#asHeader(line.replace(/^#\s*/, ''), delimiter)).reduce(
+      (left, right) => (right.foundCount > left.foundCount ? right : left),
+    );
+    const namesHalf = 2 * best.foundCount >= Math.min(this.#expected.length, best.cellCount);
+    const isTitle = best.cellCount === 1 && this.#expected.length > 1;
+    // Once rows are being read, one that merely holds a field's name must not pass for a header.
+    const isSure = this.#layout === undefined || best.foundCount >= Math.min(2, this.#expected.length);
+    if (best.foundCount === 0 || !namesHalf || isTitle || !isSure) return false;
+    this.#layout = best;
+    const missing = namesOf(this.#fields.filter(({ isOptional }, index) => !isOptional && best.places[index] < 0));
+    if (missing.length > 0) this.#readings.warn(`the header has no ${missing.join(', ')}, so those values are NULL`);
+    return true;
+  }
+
+  #asHeader(line: string, delimiter: string): Layout & { foundCount: number } {
+    const cells = split(line, delimiter) ?? [];
+    const places = this.#fields.map(({ name }) => {
+      const exact = cells.findIndex((cell) => foldName(cell) === foldName(name));
+      return exact >= 0 ? exact : cells.findIndex((cell) => headingKey(cell) === headingKey(name));
+    });
+    const foundCount = places.filter((place) => place >= 0).length;
+    return { delimiter, places, cellCount: usedCount(cells), hasHeader: true, foundCount };
+  }
+
+  #readFirstRow(line: string): void {
+    const places = this.#fields.map((field) => this.#expected.indexOf(field));
+    for (const delimiter of DELIMITERS) {
+      const cells = split(line, delimiter);
+      const layout = { delimiter, places, cellCount: this.#expected.length, hasHeader: false };
+      if (
+        cells?.length !== layout.cellCount ||
+        !this.#expected.every((field, index) => fits(cells[index], field, delimiter))
+      )
+        continue;
+      this.#layout = layout;
+      if (cells.length > 1)
+        this.#readings.warn(`there is no header, so cells are read as ${namesOf(this.#expected).join(', ')}`);
+      this.#readRow(cells, layout);
+      return;
+    }
+    const detail = `it is neither a header nor a row of ${namesOf(this.#expected).join(', ')}`;
+    this.#readings.reject({ reason: 'no-header', detail });
+  }
+
+  #readRow(cells: readonly string[] | undefined, { delimiter, places, cellCount, hasHeader }: Layout): void {
+    if (cells === undefined) {
+      this.#readings.reject({
+        reason: 'bad-csv',
+        detail: 'a quote is misplaced or never closed; a cell cannot span lines',
+      });
+    } else if (cells.length < cellCount || usedCount(cells) > cellCount) {
+      const detail = `it has ${cells.length} cells, but ${hasHeader ? 'the header has' : 'a row needs'} ${cellCount}`;
+      this.#readings.reject({ reason: 'bad-csv', detail });
+    } else {
+      for (let index = 0; index < places.length; index++) {
+        this.#values[index] =
+          places[index] < 0 ? undefined : cellValue(cells[places[index]], this.#fields[index], delimiter);
+      }
+      this.#readings.add(this.#values);
+    }
+  }
+}
+
+function cellValue(cell: string, { type }: Field, delimiter: string): string | null {
+  if (cell === '') return null;
+  const isFraction =
+    type !== 'TEXT' && DECIMAL_COMMA.test(cell) && (delimiter === ';' || !PERHAPS_THOUSANDS.test(cell));
+  return isFraction ? cell.replace(',', '.') : cell;
+}
+
+function fits(cell: string, field: Field, delimiter: string): boolean {
+  if (field.type === 'TEXT') return true;
+  return !(
+    coerceNumber(cellValue(cell, field, delimiter), { ...field, inSeconds: false }, undefined) instanceof Misfit
+  );
+}
+
+export const csv: Format = {
+  isLines: true,
+  createDecoder: (fields, readings) => new CsvDecoder(fields, readings),
+};

@@ -1,0 +1,73 @@
+import type { Cancel, Clock } from './clock.js';
+import type { Closable, LinkStatus } from './transport.js';
+
+const DELAY_MIN_MS = 200;
+const DELAY_MAX_MS = 5000;
+
+export interface Attempt {
+  up(): void;
+  /** Ends the attempt, whether or not it was ever up. Only the first call counts. */
+  down(reason: string): void;
+}
+
+/**
+ * Keeps one connection going for ever. After each failure it closes what is left and tries afresh, waiting twice as
+ * long each time up to a cap, with jitter so that a fleet does not return in step.
+ */
+export class Reconnector implements Closable {
+  #connection: Closable | undefined;
+  #closing: Promise<void> = Promise.resolve();
+  #cancelRetry: Cancel | undefined;
+  #delayMs = DELAY_MIN_MS;
+  #isClosed = false;
+  readonly #connect: (attempt: Attempt) => Closable;
+  readonly #clock: Clock;
+  readonly #onStatus: (status: LinkStatus) => void;
+
+  /** `connect` reports through the attempt, and only after it has returned. */
+  constructor(connect: (attempt: Attempt) => Closable, clock: Clock, onStatus: (status: LinkStatus) => void) {
+    this.#connect = connect;
+    this.#clock = clock;
+    this.#onStatus = onStatus;
+    this.#try();
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    this.#cancelRetry?.();
+    await this.#hangUp();
+  }
+
+  #try(): void {
+    let upSinceMs = Infinity;
+    let isOver = false;
+    this.#connection = this.#connect({
+      up: () => {
+        if (isOver || this.#isClosed) return;
+        upSinceMs = this.#clock.read().monotonicMs;
+        this.#onStatus({ isUp: true });
+      },
+      down: (reason) => {
+        if (isOver || this.#isClosed) return;
+        isOver = true;
+        // A peer that accepts and then hangs up at once is still failing.
+        if (this.#clock.read().monotonicMs - upSinceMs > DELAY_MAX_MS) this.#delayMs = DELAY_MIN_MS;
+        this.#onStatus({ isUp: false, reason });
+        void this.#retry();
+      },
+    });
+  }
+
+  async #retry(): Promise<void> {
+    await this.#hangUp();
+    if (this.#isClosed) return;
+    this.#cancelRetry = this.#clock.after(this.#delayMs * (0.5 + this.#clock.random() / 2), () => this.#try());
+    this.#delayMs = Math.min(DELAY_MAX_MS, 2 * this.#delayMs);
+  }
+
+  #hangUp(): Promise<void> {
+    this.#closing = this.#connection?.close() ?? this.#closing;
+    this.#connection = undefined;
+    return this.#closing;
+  }
+}

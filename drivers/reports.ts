@@ -1,0 +1,33 @@
+/** The words in which a gateway and a replay account for their input. */
+import type { StreamCounts, Untimely } from '../runtime/input/source.js';
+import { formatDuration, formatTime } from '../runtime/time.js';
+import { plural } from './text.js';
+
+export function describeUntimely({ reason, timeMs, offByMs }: Untimely): string {
+  const [when, offBy] = [formatTime(timeMs), formatDuration(offByMs)];
+  return reason === 'late'
+    ? `a reading of ${when} is late by ${offBy} and left out of windows; raise LATENESS to wait for it`
+    : `a reading of ${when} is ${offBy} in the future and rejected; check the sensor's clock, and this machine's`;
+}
+
+/** Every reading that came, by what became of it. `rejected` holds one count by reason for each input. */
+export function describeCounts(
+  stream: string,
+  counts: StreamCounts,
+  rejected: readonly Readonly<Record<string, number>>[],
+): string {
+  const reasons = new Map<string, number>(counts.future > 0 ? [['future', counts.future]] : []);
+  for (const [reason, count] of rejected.flatMap((byReason) => Object.entries(byReason))) {
+    reasons.set(reason, (reasons.get(reason) ?? 0) + count);
+  }
+  const rejectedCount = [...reasons.values()].reduce((total, count) => total + count, 0);
+  const breakdown = [...reasons].map(([reason, count]) => `${count} ${reason}`).join(', ');
+  const parts = [
+    `${counts.processed + counts.waiting} accepted`,
+    `${counts.late} late`,
+    `${rejectedCount} rejected${breakdown && ` (${breakdown})`}`,
+  ];
+  if (counts.nulled > 0) parts.push(`${plural(counts.nulled, 'value')} taken as NULL`);
+  if (counts.hurried > 0) parts.push(`${counts.hurried} hurried by a full reorder buffer`);
+  return `${stream}: ${parts.join(', ')}`;
+}

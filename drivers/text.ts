@@ -1,0 +1,29 @@
+import type { Frame } from './transport.js';
+
+const SAMPLE_LENGTH_MAX = 160;
+const utf8 = new TextDecoder();
+
+/** Bytes that are not UTF-8 come out as U+FFFD, and a byte order mark is dropped. */
+export function textOfFrame(frame: Frame): string {
+  return typeof frame === 'string' ? frame : utf8.decode(frame);
+}
+
+/** Makes outside text safe to print: it can neither start a line of its own nor steer the terminal. */
+export function printable(text: string): string {
+  return text.replace(/[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu, (character) => {
+    return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  });
+}
+
+/** The start of a frame for a person to read: as text where it is text, and otherwise in hexadecimal. */
+export function sampleOf(frame: Frame): string {
+  const start = frame.slice(0, SAMPLE_LENGTH_MAX);
+  const ellipsis = frame.length > SAMPLE_LENGTH_MAX ? '…' : '';
+  const text = textOfFrame(start);
+  const isBinary = typeof start !== 'string' && /[\uFFFD\0]./s.test(text);
+  return isBinary ? `0x${Buffer.from(start).toString('hex')}${ellipsis}` : printable(text) + ellipsis;
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+}

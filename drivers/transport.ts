@@ -1,0 +1,32 @@
+/** What a gateway asks of any way in or out. */
+import type { Rejection } from '../runtime/input/batch.js';
+import type { Result } from '../runtime/results.js';
+
+/** One message, or one line. */
+export type Frame = string | Uint8Array;
+
+export type LinkStatus = { readonly isUp: true } | { readonly isUp: false; readonly reason: string };
+
+export interface InputEvents {
+  onStatus(status: LinkStatus): void;
+  /** `topic` is where the transport has such a thing. */
+  onFrame(frame: Frame, topic?: string): void;
+  /** For what is turned away before it can be decoded. */
+  onRejected(rejection: Rejection, frame: Frame, topic?: string): void;
+}
+
+export interface OutputEvents {
+  onStatus(status: LinkStatus): void;
+  onLost(resultCount: number, reason: string): void;
+}
+
+export interface Closable {
+  close(): Promise<void>;
+}
+
+/** Never throws and never blocks on a network: what it cannot deliver it reports as lost. */
+export interface Output extends Closable {
+  write(result: Result): void;
+  /** Ends a run of writes that belong together. */
+  flush(): void;
+}

@@ -1,0 +1,38 @@
+import type { Program } from '../../runtime/planning/compile.js';
+import type { Path, YamlDocument } from './document.js';
+import type { Config, MqttConfig } from './schema.js';
+import type { MqttSetup } from './setup.js';
+
+/** What checking one input or output needs to know of the rest. */
+export interface ConfigContext {
+  readonly document: YamlDocument;
+  readonly config: Config;
+  readonly program: Program;
+  /** Paths are relative to this. */
+  readonly folder: string;
+}
+
+export function resolveMqtt(mqtt: MqttConfig, path: Path, { document, config }: ConfigContext): MqttSetup {
+  const { url, username, password, qos = 1 } = mqtt;
+  if (url === undefined && config.broker === undefined) {
+    const hint = 'give it a url, or start the embedded one with broker: 127.0.0.1:1883';
+    document.refuse(path, 'this names no broker', hint);
+  }
+  if (password !== undefined && username === undefined) {
+    document.refuse([...path, 'password'], 'a password needs a user name', 'add username');
+  }
+  return { kind: 'mqtt', url, username, password, qos: qos as MqttSetup['qos'] };
+}
+
+/** The one key that an entry has, out of several that exclude each other. */
+export function requireOneOf(entry: object, keys: readonly string[], path: Path, document: YamlDocument): void {
+  const given = Object.entries(entry).flatMap(([key, value]) => (keys.includes(key) && value ? [key] : []));
+  if (given.length === 0) document.refuse(path, 'this entry leads nowhere', `add one of ${keys.join(', ')}`);
+  if (given.length > 1) {
+    document.refuse(
+      [...path, given[1]],
+      `${given[0]} and ${given[1]} cannot share an entry`,
+      'give each an entry of its own',
+    );
+  }
+}

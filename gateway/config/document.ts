@@ -1,0 +1,103 @@
+import { type Document, isMap, isNode, isScalar, parseDocument, type Scalar, visit, type YAMLError } from 'yaml';
+import type * as z from 'zod';
+import { messageOf, type Problem, refuse, type SourceText, type Span, WeirError } from '../../runtime/errors.js';
+
+/** The way down to a value: keys and list positions. */
+export type Path = readonly PropertyKey[];
+
+const YAML_HINTS: Partial<Record<YAMLError['code'], string>> = {
+  TAB_AS_INDENT: 'indent with spaces',
+  DUPLICATE_KEY: 'remove one of the two',
+  MISSING_CHAR: 'check that each quote and bracket is closed, and that a value with { or # in it is between quotes',
+  MULTIPLE_DOCS: 'remove the --- line',
+};
+const YAML_HINT = 'check the indentation, and put a value with ": ", { or # in it between quotes';
+
+/** A YAML file that remembers where each value stands, so that any later complaint can point at it. */
+export class YamlDocument {
+  readonly warnings: Problem[] = [];
+  readonly #source: SourceText;
+  readonly #document: Document;
+
+  /** Replaces each `${NAME}` in a value. That comes after parsing, so a variable cannot add keys of its own. */
+  constructor(source: SourceText, environment: Readonly<Record<string, string | undefined>>) {
+    this.#source = source;
+    this.#document = parseDocument(source.text, { prettyErrors: false, merge: true });
+    const [error] = this.#document.errors;
+    if (error !== undefined) {
+      refuse(
+        'bad-yaml',
+        this.#span(error.pos),
+        `this is not valid YAML: ${error.message}`,
+        YAML_HINTS[error.code] ?? YAML_HINT,
+      );
+    }
+    visit(this.#document, { Scalar: (role, scalar) => void (role !== 'key' && this.#prepare(scalar, environment)) });
+  }
+
+  /** The whole document, checked against a schema whose error texts are hints. */
+  read<Schema extends z.ZodType>(schema: Schema): z.output<Schema> {
+    let value: unknown;
+    try {
+      value = this.#document.toJS() ?? {};
+    } catch (error) {
+      this.refuse([], messageOf(error), 'check its anchors and aliases');
+    }
+    const outcome = schema.safeParse(value, { reportInput: true });
+    if (outcome.success) return outcome.data;
+    // A misspelt key also shows up as a missing one, and is the better thing to report.
+    const { issues } = outcome.error;
+    const issue = issues.find(({ code }) => code === 'unrecognized_keys') ?? issues[0];
+    if (issue.code === 'unrecognized_keys') {
+      const [key] = issue.keys;
+      refuse('unknown-key', this.spanOfKey([...issue.path, key]), `unknown key ${key}`, issue.message);
+    }
+    const name = issue.path.findLast((step) => typeof step === 'string') ?? 'the file';
+    const isMissing = issue.input === undefined || issue.input === null;
+    return this.refuse(issue.path, `${name} ${isMissing ? 'is missing' : 'has a wrong value'}`, issue.message);
+  }
+
+  refuse(path: Path, message: string, hint?: string): never {
+    return refuse('bad-config', this.spanOf(path), message, hint);
+  }
+
+  /** Runs a step whose errors have no place of their own, and gives them that of a value. */
+  at<Outcome>(path: Path, step: () => Outcome): Outcome {
+    try {
+      return step();
+    } catch (error) {
+      if (!(error instanceof WeirError) || error.span !== undefined) throw error;
+      return refuse(error.code, this.spanOf(path), error.message, error.hint);
+    }
+  }
+
+  /** The place of a value or, if it is absent, of the nearest thing that should hold it. */
+  spanOf(path: Path): Span {
+    const node = this.#document.getIn(path, true);
+    if (isNode(node) && node.range) return this.#span(node.range);
+    return path.length === 0 ? this.#span([0, 0]) : this.spanOf(path.slice(0, -1));
+  }
+
+  spanOfKey(path: Path): Span {
+    const parent = this.#document.getIn(path.slice(0, -1), true);
+    const keys = isMap(parent) ? parent.items.map(({ key }) => key) : [];
+    const key = keys.find((candidate) => isScalar(candidate) && String(candidate.value) === path.at(-1));
+    return isNode(key) && key.range ? this.#span(key.range) : this.spanOf(path);
+  }
+
+  #span([start, end]: readonly number[]): Span {
+    return { source: this.#source, start, end };
+  }
+
+  #prepare(scalar: Scalar, environment: Readonly<Record<string, string | undefined>>): void {
+    // 007 and 1.10 would lose their spelling as numbers, and may be meant as text.
+    if (typeof scalar.value === 'number' && String(scalar.value) !== scalar.source) scalar.value = scalar.source;
+    if (typeof scalar.value !== 'string') return;
+    scalar.value = scalar.value.replace(/\$\{(\w+)\}/g, (_, name: string) => {
+      const span = this.#span(scalar.range ?? [0, 0]);
+      return (
+        environment[name] ?? refuse('bad-config', span, `${name} is not set in the environment`, `export ${name}=…`)
+      );
+    });
+  }
+}

@@ -1,0 +1,73 @@
+import { dirname, isAbsolute, join } from 'node:path';
+import { readTextFile } from '../../drivers/files/text-file.js';
+import { explain } from '../../drivers/system-errors.js';
+import { refuse } from '../../runtime/errors.js';
+import { compile } from '../../runtime/planning/compile.js';
+import { TimeZone } from '../../runtime/time-zone.js';
+import type { ConfigContext } from './context.js';
+import { YamlDocument } from './document.js';
+import { resolveInput } from './inputs.js';
+import { resolveOutput } from './outputs.js';
+import { configSchema } from './schema.js';
+import type { InputSetup, Setup } from './setup.js';
+
+export interface LoadOptions {
+  readonly environment?: Readonly<Record<string, string | undefined>>;
+  readonly readFile?: (path: string) => string;
+}
+
+/** Reads and checks a config and its queries. Nothing is started; the first mistake is thrown as a `WeirError`. */
+export function loadSetup(
+  path: string,
+  { environment = process.env, readFile = readTextFile }: LoadOptions = {},
+): Setup {
+  const read = (file: string, hint: string): string => {
+    try {
+      return readFile(file);
+    } catch (error) {
+      return refuse('unreadable', undefined, `cannot read ${file}: ${explain(error)}`, hint);
+    }
+  };
+  const document = new YamlDocument(
+    { name: path, text: read(path, 'weir init writes one to start from') },
+    environment,
+  );
+  const config = document.read(configSchema);
+  const { timezone } = config;
+  if (timezone !== undefined) document.at(['timezone'], () => new TimeZone(timezone));
+
+  const folder = dirname(path);
+  const file = isAbsolute(config.queries) ? config.queries : join(folder, config.queries);
+  const text = document.at(['queries'], () => read(file, `the path is relative to ${path}`));
+  const program = compile(text, { file, timezone });
+
+  const context: ConfigContext = { document, config, program, folder };
+  const inputs = (config.inputs ?? []).map((input, index) => resolveInput(input, ['inputs', index], context));
+  const outputConfigs = config.outputs?.length ? config.outputs : [{ terminal: true }];
+  const outputs = outputConfigs.map((output, index) => resolveOutput(output, ['outputs', index], context));
+  warnOfOversights(inputs, context);
+  return {
+    name: config.name,
+    program,
+    broker: config.broker,
+    inputs,
+    outputs,
+    warnings: [...program.warnings, ...document.warnings],
+  };
+}
+
+function warnOfOversights(inputs: readonly InputSetup[], { document, config, program }: ConfigContext): void {
+  for (const { name } of program.streams) {
+    if (inputs.some(({ stream }) => stream.name === name)) continue;
+    const hint = `add an entry with stream: ${name} under inputs`;
+    document.warnings.push({ code: 'unfed-stream', message: `no input feeds ${name}`, hint });
+  }
+  if (config.broker !== undefined && !/^(127\.|::1$|localhost$)/.test(config.broker.host)) {
+    document.warnings.push({
+      code: 'open-broker',
+      span: document.spanOf(['broker']),
+      message: 'the embedded broker has no passwords: anyone who can reach this address can publish and listen',
+      hint: 'bind it to 127.0.0.1, or use a broker with accounts',
+    });
+  }
+}

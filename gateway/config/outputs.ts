@@ -1,0 +1,82 @@
+import { resolve } from 'node:path';
+import { TopicTemplate } from '../../drivers/mqtt/topics.js';
+import { findByName, foldName, namesOf, suggest } from '../../runtime/names.js';
+import type { Query } from '../../runtime/planning/plan.js';
+import { type ConfigContext, requireOneOf, resolveMqtt } from './context.js';
+import type { Path, YamlDocument } from './document.js';
+import type { MqttConfig, OutputConfig } from './schema.js';
+import type { OutputSetup, OutputTransport } from './setup.js';
+
+const DEFAULT_ROTATE_BYTES = 100 * 1024 * 1024;
+
+/** What each kind of output can be told, beyond where it leads. */
+const OPTIONS = {
+  mqtt: { formats: ['json', 'cbor'], keys: ['batch', 'latest'] },
+  file: { formats: ['json'], keys: ['rotate'] },
+  terminal: { formats: ['json', 'table'], keys: [] },
+} satisfies Record<OutputTransport['kind'], { formats: string[]; keys: (keyof OutputConfig)[] }>;
+
+export function resolveOutput(output: OutputConfig, path: Path, context: ConfigContext): OutputSetup {
+  const { document, folder } = context;
+  const { mqtt, file, format, rotate = DEFAULT_ROTATE_BYTES } = output;
+  requireOneOf(output, Object.keys(OPTIONS), path, document);
+  const queries = findQueries(output, path, context);
+  let transport: OutputTransport;
+  if (mqtt !== undefined) transport = resolveMqttOutput(output, mqtt, queries, path, context);
+  else if (file !== undefined && file !== '-')
+    transport = { kind: 'file', path: resolve(folder, file), bytesMax: rotate };
+  else transport = { kind: 'terminal', format: format === 'cbor' ? undefined : format };
+  checkOptions(output, transport.kind, path, document);
+  return { queries, transport };
+}
+
+function findQueries({ from }: OutputConfig, path: Path, { document, program }: ConfigContext): readonly Query[] {
+  if (from === undefined) return program.queries;
+  const queries = [from].flat().map((name, index) => {
+    const query = findByName(program.queries, name);
+    if (query !== undefined) return query;
+    const hint = findByName(program.streams, name)
+      ? `that is an input; to send its readings on, add CREATE STREAM copy AS SELECT * FROM ${name}`
+      : suggest(name, namesOf(program.queries));
+    return document.refuse([...path, 'from', index], `there is no query named ${name}`, hint);
+  });
+  return [...new Set(queries)];
+}
+
+function checkOptions(output: OutputConfig, kind: OutputTransport['kind'], path: Path, document: YamlDocument): void {
+  const { formats } = OPTIONS[kind];
+  if (output.format !== undefined && !formats.includes(output.format)) {
+    document.refuse([...path, 'format'], `a ${kind} output cannot be ${output.format}`, `use ${formats.join(' or ')}`);
+  }
+  for (const [owner, { keys }] of Object.entries(OPTIONS)) {
+    const stray = owner === kind ? undefined : keys.find((key) => output[key]);
+    if (stray !== undefined) document.refuse([...path, stray], `${stray} is only for ${owner} outputs`, 'remove it');
+  }
+}
+
+function resolveMqttOutput(
+  { format, batch, latest }: OutputConfig,
+  mqtt: MqttConfig,
+  queries: readonly Query[],
+  path: Path,
+  context: ConfigContext,
+): OutputTransport {
+  const { document } = context;
+  const topicPath = [...path, 'mqtt', 'topic'];
+  const topic = document.at(topicPath, () => new TopicTemplate(mqtt.topic));
+  for (const placeholder of topic.placeholders) {
+    const lacking = queries.find(
+      ({ columns }) => foldName(placeholder) !== 'query' && !findByName(columns, placeholder),
+    );
+    if (lacking === undefined) continue;
+    const hint = suggest(placeholder, ['query', ...namesOf(lacking.columns)]);
+    document.refuse(topicPath, `${lacking.name} has no column ${placeholder} to put in the topic`, hint);
+  }
+  if (batch && latest) document.refuse([...path, 'batch'], 'latest keeps one result for each topic', 'remove batch');
+  return {
+    ...resolveMqtt(mqtt, [...path, 'mqtt'], context),
+    topic,
+    format: format === 'cbor' ? 'cbor' : 'json',
+    packing: latest ? 'latest' : batch ? 'batch' : 'each',
+  };
+}

@@ -1,0 +1,65 @@
+/** A config after checking: everything resolved, and nothing left that could be wrong before it runs. */
+import type { DeviceName } from '../../drivers/devices/index.js';
+import type { FileSettings } from '../../drivers/files/file-output.js';
+import type { FormatName } from '../../drivers/formats/index.js';
+import type { ColumnSource } from '../../drivers/intake.js';
+import type { Address } from '../../drivers/mqtt/broker.js';
+import { describeUrl } from '../../drivers/mqtt/endpoint.js';
+import type { Packing } from '../../drivers/mqtt/messages.js';
+import type { TopicPattern, TopicTemplate } from '../../drivers/mqtt/topics.js';
+import type { SerialSettings } from '../../drivers/serial/input.js';
+import type { Problem } from '../../runtime/errors.js';
+import type { StreamSchema } from '../../runtime/input/schema.js';
+import type { Program } from '../../runtime/planning/compile.js';
+import type { Query } from '../../runtime/planning/plan.js';
+
+export interface Setup {
+  readonly name: string | undefined;
+  readonly program: Program;
+  readonly broker: Address | undefined;
+  readonly inputs: readonly InputSetup[];
+  readonly outputs: readonly OutputSetup[];
+  readonly warnings: readonly Problem[];
+}
+
+export interface MqttSetup {
+  readonly kind: 'mqtt';
+  /** Left out, it is the embedded broker's. */
+  readonly url: string | undefined;
+  readonly username: string | undefined;
+  readonly password: string | undefined;
+  readonly qos: 0 | 1 | 2;
+}
+
+export type InputTransport =
+  (MqttSetup & { readonly topic: TopicPattern }) | ({ readonly kind: 'serial' } & SerialSettings);
+
+export interface InputSetup {
+  readonly stream: StreamSchema;
+  readonly transport: InputTransport;
+  readonly format: FormatName | DeviceName;
+  readonly sources: readonly ColumnSource[];
+}
+
+export type OutputTransport =
+  | (MqttSetup & { readonly topic: TopicTemplate; readonly format: 'json' | 'cbor'; readonly packing: Packing })
+  | ({ readonly kind: 'file' } & FileSettings)
+  | { readonly kind: 'terminal'; readonly format: 'json' | 'table' | undefined };
+
+export interface OutputSetup {
+  readonly queries: readonly Query[];
+  readonly transport: OutputTransport;
+}
+
+/** A way in or out, in a few words and with no secrets. */
+export function describeTransport(transport: InputTransport | OutputTransport): string {
+  switch (transport.kind) {
+    case 'mqtt':
+      return `${transport.topic.text} on ${transport.url === undefined ? 'the embedded broker' : describeUrl(transport.url)}`;
+    case 'serial':
+    case 'file':
+      return transport.path;
+    case 'terminal':
+      return 'the terminal';
+  }
+}

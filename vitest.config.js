@@ -1,0 +1,13 @@
+import { defineConfig } from 'vitest/config';
+
+// Tests wait for events and never assert on time, so these limits only have to end a hang.
+const limits = { testTimeout: 60_000, hookTimeout: 60_000 };
+
+export default defineConfig({
+  test: {
+    projects: [
+      { test: { ...limits, name: 'unit', include: ['test/**/*.test.js'], exclude: ['test/interop/**'] } },
+      { test: { ...limits, name: 'interop', include: ['test/interop/**/*.test.js'] } },
+    ],
+  },
+});
