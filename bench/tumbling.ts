@@ -10,24 +10,34 @@ const QUERY = `CREATE STREAM summary AS
 type Summary = Record<'time' | 'sensor' | 'n' | 'mean' | 'low' | 'high', number>;
 
 /** The least that the job can cost: it knows its keys in advance, trusts the order, and has no NULL. */
-function handWritten({ sensors, temps, times }: Columns): Summary[] {
+function handWritten(readings: Columns): Summary[] {
   const summaries: Summary[] = [];
-  const counts = new Int32Array(SENSORS);
-  const totals = new Float64Array(SENSORS);
-  const lows = new Float64Array(SENSORS).fill(Infinity);
-  const highs = new Float64Array(SENSORS).fill(-Infinity);
-  const close = (time: number): void => {
+  for (let start = 0; start < READINGS; ) {
+    const time = readings.times[start] - (readings.times[start] % WINDOW_MS) + WINDOW_MS;
+    const counts = new Int32Array(SENSORS);
+    const totals = new Float64Array(SENSORS);
+    const lows = new Float64Array(SENSORS).fill(Infinity);
+    const highs = new Float64Array(SENSORS).fill(-Infinity);
+    start = fillWindow(readings, start, time, counts, totals, lows, highs);
     counts.forEach((n, sensor) => {
       if (n > 0) summaries.push({ time, sensor, n, mean: totals[sensor] / n, low: lows[sensor], high: highs[sensor] });
     });
-    counts.fill(0);
-    totals.fill(0);
-    lows.fill(Infinity);
-    highs.fill(-Infinity);
-  };
-  let endMs = times[0] - (times[0] % WINDOW_MS) + WINDOW_MS;
-  for (let index = 0; index < times.length; index++) {
-    for (; times[index] >= endMs; endMs += WINDOW_MS) close(endMs);
+  }
+  return summaries;
+}
+
+/** A function of its own, so that V8 optimises it whole and keeps every array in a register. */
+function fillWindow(
+  { sensors, temps, times }: Columns,
+  start: number,
+  endMs: number,
+  counts: Int32Array,
+  totals: Float64Array,
+  lows: Float64Array,
+  highs: Float64Array,
+): number {
+  let index = start;
+  for (; index < times.length && times[index] < endMs; index++) {
     const sensor = sensors[index];
     const temp = temps[index];
     counts[sensor]++;
@@ -35,8 +45,7 @@ function handWritten({ sensors, temps, times }: Columns): Summary[] {
     if (temp < lows[sensor]) lows[sensor] = temp;
     if (temp > highs[sensor]) highs[sensor] = temp;
   }
-  close(endMs);
-  return summaries;
+  return index;
 }
 
 /** A fast wrong answer is worth nothing. */

@@ -1,7 +1,7 @@
 import { ALERT_OPS, type AlertOp, alertId, NOTICE_ONSET, NOTICE_OP, NOTICE_ORDINAL } from './alerts/notice.js';
 import type { Consumer } from './operators/outlet.js';
-import { COUNT, HEADER_WIDTH, TIME } from './operators/rows.js';
 import { type Query, widthOf } from './planning/plan.js';
+import { COUNT, HEADER_WIDTH, TIME } from './rows.js';
 import type { TextPool } from './state/text-pool.js';
 import { boundaryAtOrBefore } from './time.js';
 import type { Row } from './values.js';

@@ -1,3 +1,12 @@
+/** Rows that lie side by side, and the record into which each goes. */
+export interface Run {
+  rows: Float64Array;
+  start: number;
+  stride: number;
+  length: number;
+  readonly recordAts: Int32Array;
+}
+
 /**
  * An aggregate, defined once for every place that needs one. Its state is `width` doubles somewhere in an array.
  *
@@ -13,10 +22,10 @@ export interface Aggregate {
   empty(state: Float64Array, at: number): void;
 
   /**
-   * Adds `values[valueAt]`, which may be NULL. The value is passed by position because V8 allocates a box for a
-   * double that crosses a call which it cannot inline.
+   * Adds the value `valueOffset` into each row, which may be NULL, to the state `stateOffset` into that row's record,
+   * as often as the row's COUNT says. Each aggregate has this loop to itself: a call a value costs more than the adding.
    */
-  add(state: Float64Array, at: number, values: Float64Array, valueAt: number): void;
+  add(records: Float64Array, stateOffset: number, run: Run, valueOffset: number): void;
 
   /** Folds a later state into an earlier one. */
   merge(earlier: Float64Array, earlierAt: number, later: Float64Array, laterAt: number): void;

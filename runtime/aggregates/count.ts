@@ -1,3 +1,4 @@
+import { COUNT } from '../rows.js';
 import { isNull } from '../values.js';
 import type { Aggregate } from './aggregate.js';
 
@@ -8,8 +9,10 @@ export const count: Aggregate = {
   empty(state, at) {
     state[at] = 0;
   },
-  add(state, at, values, valueAt) {
-    if (!isNull(values[valueAt])) state[at]++;
+  add(records, stateOffset, { rows, start, stride, length, recordAts }, valueOffset) {
+    for (let index = 0, row = start; index < length; index++, row += stride) {
+      if (!isNull(rows[row + valueOffset])) records[recordAts[index] + stateOffset] += rows[row + COUNT];
+    }
   },
   merge(earlier, earlierAt, later, laterAt) {
     earlier[earlierAt] += later[laterAt];

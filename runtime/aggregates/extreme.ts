@@ -1,33 +1,36 @@
 import type { TextPool } from '../state/text-pool.js';
 import { isNull, NULL } from '../values.js';
-import type { Aggregate } from './aggregate.js';
+import type { Aggregate, Run } from './aggregate.js';
 
-/** The state is one value, the best so far, so merging a state is the same as adding a value. */
-function extreme(add: Aggregate['add']): Aggregate {
-  return {
-    width: 1,
-    commutes: true,
-    empty(state, at) {
-      state[at] = NULL;
-    },
-    add,
-    merge: add,
-    result: (state, at) => state[at],
-  };
-}
+/** The greatest value where `sign` is 1, and the least where it is -1. With `texts`, the values are text. */
+export class Extreme implements Aggregate {
+  readonly width = 1;
+  readonly commutes = true;
 
-export const minimum: Aggregate = extreme((state, at, values, valueAt) => {
-  if (values[valueAt] < state[at] || isNull(state[at])) state[at] = values[valueAt];
-});
+  constructor(
+    readonly sign: 1 | -1,
+    readonly texts: TextPool | undefined,
+  ) {}
 
-export const maximum: Aggregate = extreme((state, at, values, valueAt) => {
-  if (values[valueAt] > state[at] || isNull(state[at])) state[at] = values[valueAt];
-});
+  empty(state: Float64Array, at: number): void {
+    state[at] = NULL;
+  }
 
-/** The least text where `sign` is -1, the greatest where it is 1. */
-export function textExtreme(texts: TextPool, sign: -1 | 1): Aggregate {
-  return extreme((state, at, values, valueAt) => {
-    const value = values[valueAt];
-    if (!isNull(value) && (isNull(state[at]) || texts.compare(value, state[at]) === sign)) state[at] = value;
-  });
+  add(records: Float64Array, stateOffset: number, run: Run, valueOffset: number): void {
+    const { rows, start, stride, length, recordAts } = run;
+    for (let index = 0, row = start; index < length; index++, row += stride) {
+      this.merge(records, recordAts[index] + stateOffset, rows, row + valueOffset);
+    }
+  }
+
+  merge(earlier: Float64Array, earlierAt: number, later: Float64Array, laterAt: number): void {
+    const best = earlier[earlierAt];
+    const value = later[laterAt];
+    const lead = this.texts === undefined ? value - best : this.texts.compare(value, best);
+    if (this.sign * lead > 0 || isNull(best)) earlier[earlierAt] = value;
+  }
+
+  result(state: Float64Array, at: number): number {
+    return state[at];
+  }
 }

@@ -2,7 +2,7 @@ import type { TextPool } from '../state/text-pool.js';
 import type { Type } from '../values.js';
 import type { Aggregate } from './aggregate.js';
 import { count } from './count.js';
-import { maximum, minimum, textExtreme } from './extreme.js';
+import { Extreme } from './extreme.js';
 import { standardDeviation } from './spread.js';
 import { mean, sum } from './sum.js';
 
@@ -13,20 +13,20 @@ export interface AggregateFunction {
   create(operand: Type, texts: TextPool): Aggregate;
 }
 
+function extremeFunction(sign: 1 | -1): AggregateFunction {
+  return {
+    takesText: true,
+    resultType: (operand) => operand,
+    create: (operand, texts) => new Extreme(sign, operand === 'TEXT' ? texts : undefined),
+  };
+}
+
 export const AGGREGATE_FUNCTIONS = {
   COUNT: { takesText: true, resultType: () => 'INT', create: () => count },
   SUM: { takesText: false, resultType: (operand) => (operand === 'REAL' ? 'REAL' : 'INT'), create: () => sum },
   AVG: { takesText: false, resultType: () => 'REAL', create: () => mean },
-  MIN: {
-    takesText: true,
-    resultType: (operand) => operand,
-    create: (operand, texts) => (operand === 'TEXT' ? textExtreme(texts, -1) : minimum),
-  },
-  MAX: {
-    takesText: true,
-    resultType: (operand) => operand,
-    create: (operand, texts) => (operand === 'TEXT' ? textExtreme(texts, 1) : maximum),
-  },
+  MIN: extremeFunction(-1),
+  MAX: extremeFunction(1),
   STDDEV: { takesText: false, resultType: () => 'REAL', create: () => standardDeviation },
 } as const satisfies Record<string, AggregateFunction>;
 

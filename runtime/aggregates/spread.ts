@@ -3,10 +3,11 @@
  * pivot keeps a large common offset out of the squares, so a constant has a spread of exactly 0. Unlike Welford's
  * method nothing is divided until the end, so whole and binary-fraction readings give one answer in any merge order.
  */
+import { COUNT } from '../rows.js';
 import { finiteOrNull, isNull, NULL } from '../values.js';
 import type { Aggregate } from './aggregate.js';
 
-const COUNT = 0;
+const SEEN = 0;
 const PIVOT = 1;
 const DISTANCES = 2;
 const SQUARES = 3;
@@ -15,28 +16,33 @@ export const standardDeviation: Aggregate = {
   width: 4,
   commutes: true,
   empty(state, at) {
-    state[at + COUNT] = state[at + PIVOT] = state[at + DISTANCES] = state[at + SQUARES] = 0;
+    state[at + SEEN] = state[at + PIVOT] = state[at + DISTANCES] = state[at + SQUARES] = 0;
   },
-  add(state, at, values, valueAt) {
-    const value = values[valueAt];
-    if (isNull(value)) return;
-    if (state[at + COUNT]++ === 0) state[at + PIVOT] = value;
-    const distance = value - state[at + PIVOT];
-    state[at + DISTANCES] += distance;
-    state[at + SQUARES] += distance * distance;
+  add(records, stateOffset, { rows, start, stride, length, recordAts }, valueOffset) {
+    for (let index = 0, row = start; index < length; index++, row += stride) {
+      const value = rows[row + valueOffset];
+      if (isNull(value)) continue;
+      const at = recordAts[index] + stateOffset;
+      const copies = rows[row + COUNT];
+      if (records[at + SEEN] === 0) records[at + PIVOT] = value;
+      const distance = value - records[at + PIVOT];
+      records[at + SEEN] += copies;
+      records[at + DISTANCES] += copies * distance;
+      records[at + SQUARES] += copies * distance * distance;
+    }
   },
   merge(earlier, earlierAt, later, laterAt) {
-    const count = later[laterAt + COUNT];
+    const count = later[laterAt + SEEN];
     if (count === 0) return;
-    if (earlier[earlierAt + COUNT] === 0) earlier[earlierAt + PIVOT] = later[laterAt + PIVOT];
+    if (earlier[earlierAt + SEEN] === 0) earlier[earlierAt + PIVOT] = later[laterAt + PIVOT];
     const shift = later[laterAt + PIVOT] - earlier[earlierAt + PIVOT];
     const distances = later[laterAt + DISTANCES];
-    earlier[earlierAt + COUNT] += count;
+    earlier[earlierAt + SEEN] += count;
     earlier[earlierAt + DISTANCES] += distances + count * shift;
     earlier[earlierAt + SQUARES] += later[laterAt + SQUARES] + shift * (2 * distances + count * shift);
   },
   result(state, at) {
-    const count = state[at + COUNT];
+    const count = state[at + SEEN];
     if (count < 2) return NULL;
     const scatter = count * state[at + SQUARES] - state[at + DISTANCES] ** 2;
     return finiteOrNull(Math.sqrt(Math.max(0, scatter) / (count * (count - 1))));

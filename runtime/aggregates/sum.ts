@@ -3,10 +3,11 @@
  * different groupings from one instant to the next, and a plain sum would then flicker in its last digit: a view would
  * report changes where there were none, and a steady 30.1 could breach `mean > 30.1`.
  */
+import { COUNT } from '../rows.js';
 import { finiteOrNull, isNull, NULL } from '../values.js';
 import type { Aggregate } from './aggregate.js';
 
-const COUNT = 0;
+const SEEN = 0;
 const TOTAL = 1;
 const ERROR = 2;
 
@@ -23,26 +24,31 @@ export const sum: Aggregate = {
   width: 3,
   commutes: true,
   empty(state, at) {
-    state[at + COUNT] = state[at + TOTAL] = state[at + ERROR] = 0;
+    state[at + SEEN] = state[at + TOTAL] = state[at + ERROR] = 0;
   },
-  add(state, at, values, valueAt) {
-    const value = values[valueAt];
-    if (isNull(value)) return;
-    state[at + COUNT]++;
-    accumulate(state, at, value);
+  add(records, stateOffset, { rows, start, stride, length, recordAts }, valueOffset) {
+    for (let index = 0, row = start; index < length; index++, row += stride) {
+      const value = rows[row + valueOffset];
+      if (isNull(value)) continue;
+      const at = recordAts[index] + stateOffset;
+      const copies = rows[row + COUNT];
+      records[at + SEEN] += copies;
+      accumulate(records, at, value * copies);
+      if (copies !== 1) records[at + ERROR] += productError(value, copies, value * copies);
+    }
   },
   merge(earlier, earlierAt, later, laterAt) {
-    earlier[earlierAt + COUNT] += later[laterAt + COUNT];
+    earlier[earlierAt + SEEN] += later[laterAt + SEEN];
     earlier[earlierAt + ERROR] += later[laterAt + ERROR];
     accumulate(earlier, earlierAt, later[laterAt + TOTAL]);
   },
-  result: (state, at) => (state[at + COUNT] === 0 ? NULL : finiteOrNull(state[at + TOTAL] + state[at + ERROR])),
+  result: (state, at) => (state[at + SEEN] === 0 ? NULL : finiteOrNull(state[at + TOTAL] + state[at + ERROR])),
 };
 
 export const mean: Aggregate = {
   ...sum,
   result(state, at) {
-    const count = state[at + COUNT];
+    const count = state[at + SEEN];
     const estimate = state[at + TOTAL] / count;
     const product = estimate * count;
     const remainder = state[at + TOTAL] - product - productError(estimate, count, product) + state[at + ERROR];

@@ -1,4 +1,9 @@
-import type { Aggregate } from './aggregate.js';
+import type { Aggregate, Run } from './aggregate.js';
+
+/** A run that can hold up to `capacity` rows, and starts out that long. */
+export function createRun(stride: number, capacity: number): Run {
+  return { rows: new Float64Array(), start: 0, stride, length: capacity, recordAts: new Int32Array(capacity) };
+}
 
 export interface SummaryPart {
   readonly aggregate: Aggregate;
@@ -11,6 +16,7 @@ export class Summary {
   readonly width: number;
   readonly resultCount: number;
   readonly #parts: readonly (SummaryPart & { readonly stateOffset: number })[];
+  readonly #single = createRun(0, 1);
 
   constructor(parts: readonly SummaryPart[]) {
     let width = 0;
@@ -27,12 +33,17 @@ export class Summary {
     for (const { aggregate, stateOffset } of this.#parts) aggregate.empty(state, at + stateOffset);
   }
 
-  add(state: Float64Array, at: number, rows: Float64Array, rowAt: number, copies: number): void {
-    for (let copy = 0; copy < copies; copy++) {
-      for (const { aggregate, stateOffset, operandOffset } of this.#parts) {
-        aggregate.add(state, at + stateOffset, rows, rowAt + operandOffset);
-      }
+  /** Adds each row of a run to the state `stateAt` into its record. */
+  addRun(records: Float64Array, stateAt: number, run: Run): void {
+    for (const { aggregate, stateOffset, operandOffset } of this.#parts) {
+      aggregate.add(records, stateAt + stateOffset, run, operandOffset);
     }
+  }
+
+  addRow(state: Float64Array, at: number, rows: Float64Array, rowAt: number): void {
+    this.#single.rows = rows;
+    this.#single.start = rowAt;
+    this.addRun(state, at, this.#single);
   }
 
   merge(earlier: Float64Array, earlierAt: number, later: Float64Array, laterAt: number): void {

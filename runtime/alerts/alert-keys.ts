@@ -1,6 +1,6 @@
 import type { OperatorContext } from '../operators/operator.js';
 import type { Outlet } from '../operators/outlet.js';
-import { offsetOfColumn } from '../operators/rows.js';
+import { offsetOfColumn } from '../rows.js';
 import { type KeyOffsets, KeyTable } from '../state/key-table.js';
 import { copyValues } from '../state/memory.js';
 import type { Slab } from '../state/slab.js';

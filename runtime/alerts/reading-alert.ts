@@ -1,7 +1,7 @@
 import { compileExpression, type Evaluate } from '../expressions/evaluate.js';
-import { type OperatorContext, TimedOperator } from '../operators/operator.js';
-import { HEADER_WIDTH, TIME } from '../operators/rows.js';
+import { Operator, type OperatorContext } from '../operators/operator.js';
 import type { StepOf } from '../planning/plan.js';
+import { HEADER_WIDTH, TIME } from '../rows.js';
 import { NONE } from '../state/slab.js';
 import { AlertKeys, FIRST_OWN_FIELD } from './alert-keys.js';
 
@@ -17,7 +17,7 @@ const OWN_FIELDS = 2;
  * Old news can raise a key but never calm it: a reading that is late, or older than one that the key has had already,
  * neither clears the key nor breaks its hold. Memory: the keys that are holding or raised.
  */
-export class ReadingAlert extends TimedOperator {
+export class ReadingAlert extends Operator {
   readonly #keys: AlertKeys;
   readonly #fire: Evaluate;
   readonly #clear: Evaluate;
@@ -33,13 +33,13 @@ export class ReadingAlert extends TimedOperator {
     this.#holdMs = plan.holdMs;
   }
 
-  deadlineMs(): number {
+  override deadlineMs(): number {
     return this.#keys.timers.earliestMs;
   }
 
   /** One key's reading says nothing of the others' time, so unlike an ordered row it settles no deadlines but its own. */
-  override push(rows: Float64Array, start: number, end: number): void {
-    for (let at = start; at < end; at += this.inputStride) this.accept(rows, at);
+  push(rows: Float64Array, start: number, end: number): void {
+    for (let at = start; at < end; at += this.inputStride) this.#test(rows, at);
   }
 
   override advance(throughMs: number): void {
@@ -47,7 +47,7 @@ export class ReadingAlert extends TimedOperator {
     super.advance(throughMs);
   }
 
-  protected accept(rows: Float64Array, at: number): void {
+  #test(rows: Float64Array, at: number): void {
     const keys = this.#keys;
     const timeMs = rows[at + TIME];
     const key = keys.find(rows, at);
@@ -67,7 +67,7 @@ export class ReadingAlert extends TimedOperator {
     }
   }
 
-  protected settle(timeMs: number): void {
+  protected override settle(timeMs: number): void {
     while (this.deadlineMs() <= timeMs) this.#endHold(this.#keys.timers.takeEarliest(), timeMs);
   }
 

@@ -1,7 +1,7 @@
 import { compileExpression, type Evaluate } from '../expressions/evaluate.js';
-import { type OperatorContext, TimedOperator } from '../operators/operator.js';
-import { COUNT, offsetsOfColumns, TIME } from '../operators/rows.js';
+import { InstantOperator, type OperatorContext } from '../operators/operator.js';
 import type { StepOf } from '../planning/plan.js';
+import { COUNT, offsetsOfColumns, TIME } from '../rows.js';
 import { LIST_WIDTH, RowBag } from '../state/row-bag.js';
 import { NONE } from '../state/slab.js';
 import { Worklist } from '../state/worklist.js';
@@ -23,7 +23,7 @@ const OWN_FIELDS = 4 + 2 * LIST_WIDTH;
  *
  * Input must be netted. Memory: the relation's distinct rows, and the keys that have rows, are holding or are raised.
  */
-export class RelationAlert extends TimedOperator {
+export class RelationAlert extends InstantOperator {
   readonly #keys: AlertKeys;
   readonly #changed: Worklist;
   readonly #bag: RowBag;

@@ -1,6 +1,6 @@
-import { type OperatorContext, TimedOperator } from '../operators/operator.js';
-import { HEADER_WIDTH, TIME } from '../operators/rows.js';
+import { InstantOperator, type OperatorContext } from '../operators/operator.js';
 import type { StepOf } from '../planning/plan.js';
+import { HEADER_WIDTH, TIME } from '../rows.js';
 import { NONE } from '../state/slab.js';
 import { AlertKeys, FIRST_OWN_FIELD } from './alert-keys.js';
 
@@ -13,7 +13,7 @@ const OWN_FIELDS = 1;
  *
  * Memory: every key ever heard. Each row: O(1), since a timer is moved only when it comes due too early.
  */
-export class SilenceAlert extends TimedOperator {
+export class SilenceAlert extends InstantOperator {
   readonly #keys: AlertKeys;
   readonly #silentMs: number;
 

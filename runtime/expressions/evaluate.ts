@@ -4,7 +4,7 @@
  */
 import { assert } from '../errors.js';
 import type { Arithmetic, Comparison } from '../language/syntax.js';
-import { HEADER_WIDTH } from '../operators/rows.js';
+import { HEADER_WIDTH } from '../rows.js';
 import type { Account } from '../state/memory.js';
 import type { TextPool } from '../state/text-pool.js';
 import { finiteOrNull, isNull, NULL } from '../values.js';
@@ -101,7 +101,7 @@ function compileOperation(expression: ExpressionOf<'operation'>, context: Evalua
 const byNumber: Order = (left, right) => left - right;
 
 function byText(texts: TextPool): Order {
-  return (left, right) => (isNull(left) || isNull(right) ? NULL : texts.compare(left, right));
+  return (left, right) => texts.compare(left, right);
 }
 
 function comparison(operator: Comparison, left: Evaluate, right: Evaluate, order: Order): Evaluate {

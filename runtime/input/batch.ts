@@ -1,5 +1,5 @@
 import { assert } from '../errors.js';
-import { COUNT, HEADER_WIDTH, TIME } from '../operators/rows.js';
+import { COUNT, HEADER_WIDTH, TIME } from '../rows.js';
 import { isNull, NULL } from '../values.js';
 import { coerceNumber, coerceText, Misfit } from './coerce.js';
 import type { StreamSchema } from './schema.js';

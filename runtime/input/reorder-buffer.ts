@@ -1,5 +1,5 @@
 import type { Outlet } from '../operators/outlet.js';
-import { COUNT, HEADER_WIDTH, TIME } from '../operators/rows.js';
+import { COUNT, HEADER_WIDTH, TIME } from '../rows.js';
 import { type Account, copyValues } from '../state/memory.js';
 import { RowQueue } from '../state/row-queue.js';
 import { Slab } from '../state/slab.js';
@@ -32,17 +32,16 @@ export class ReorderBuffer {
     return Math.min(this.#earliestOrderedMs(), this.#stragglerTimes.earliestMs);
   }
 
-  add(rows: Float64Array, at: number): void {
-    const timeMs = rows[at + TIME];
-    if (timeMs >= this.#newestMs) {
-      this.#newestMs = timeMs;
-      const into = this.#ordered.append();
-      copyValues(this.#ordered.lastPage, into, rows, at, this.#stride);
-    } else {
+  /** Takes rows that are in time order among themselves. */
+  add(rows: Float64Array, start: number, end: number): void {
+    let at = start;
+    for (; at < end && rows[at + TIME] < this.#newestMs; at += this.#stride) {
       const straggler = this.#stragglers.allocate();
       copyValues(this.#stragglers.data, straggler, rows, at, this.#stride);
-      this.#stragglerTimes.set(straggler, timeMs);
+      this.#stragglerTimes.set(straggler, rows[at + TIME]);
     }
+    this.#ordered.append(rows, at, end);
+    this.#newestMs = Math.max(this.#newestMs, rows[end - this.#stride + TIME]);
   }
 
   /** Sends on every row with a time at or before `throughMs`. */

@@ -1,6 +1,6 @@
 import { type OnFault, Outlet } from '../operators/outlet.js';
-import { HEADER_WIDTH, offsetOfColumn, TIME } from '../operators/rows.js';
-import { Account, copyValues } from '../state/memory.js';
+import { offsetOfColumn, TIME } from '../rows.js';
+import { Account } from '../state/memory.js';
 import type { TextPool } from '../state/text-pool.js';
 import { MINUTE_MS } from '../time.js';
 import { isNull } from '../values.js';
@@ -65,7 +65,6 @@ export class Source {
   readonly #buffer: ReorderBuffer;
   readonly #rowsMax: number;
   readonly #textOffsets: readonly number[];
-  readonly #scratch: Float64Array;
   readonly #context: SourceContext;
 
   constructor(
@@ -79,7 +78,6 @@ export class Source {
     this.#buffer = new ReorderBuffer(this.account, this.ordered.stride);
     this.#rowsMax = Math.floor(context.reorderBytesMax / (this.ordered.stride * Float64Array.BYTES_PER_ELEMENT));
     this.#textOffsets = columns.flatMap(({ type }, index) => (type === 'TEXT' ? [offsetOfColumn(index)] : []));
-    this.#scratch = this.account.floats(this.ordered.stride);
     this.#context = context;
   }
 
@@ -95,29 +93,27 @@ export class Source {
   }
 
   push(batch: Batch, clock: ClockReading | undefined): void {
-    const { watermark } = this;
-    const isArrivalTime = this.schema.timeColumn === undefined;
-    const needsCopy = isArrivalTime || this.#textOffsets.length > 0;
-    const wallMs = clock?.wallMs ?? Infinity;
-    for (let reading = 0; reading < batch.length; reading++) {
-      const rows = needsCopy ? this.#adopt(batch, reading) : batch.rows;
-      const at = needsCopy ? 0 : reading * batch.stride;
-      if (isArrivalTime) rows[at + TIME] = Math.max(rows[at + TIME], watermark.valueMs);
+    const rows = this.#adopt(batch);
+    const { stride } = batch;
+    const end = batch.length * stride;
+    const wallMs = this.schema.timeColumn === undefined ? Infinity : (clock?.wallMs ?? Infinity);
+    const latestMs = wallMs + AHEAD_MAX_MS;
+    for (let at = 0, next = stride; at < end; at = next, next += stride) {
       const timeMs = rows[at + TIME];
-      if (!isArrivalTime && timeMs > wallMs + AHEAD_MAX_MS) {
-        this.#turnAway('future', reading, timeMs, timeMs - wallMs);
+      if (timeMs > latestMs) {
+        this.#turnAway('future', at / stride, timeMs, timeMs - wallMs);
         continue;
       }
-      if (timeMs < watermark.valueMs) {
-        this.#turnAway('late', reading, timeMs, watermark.valueMs - timeMs);
-        this.arrivals.advance(watermark.valueMs - 1);
+      if (timeMs < this.watermark.valueMs) {
+        this.#turnAway('late', at / stride, timeMs, this.watermark.valueMs - timeMs);
+        this.arrivals.advance(this.watermark.valueMs - 1);
       } else {
-        if (timeMs < this.startMs) this.startMs = timeMs;
-        if (timeMs > this.lastReadingMs) this.lastReadingMs = timeMs;
-        watermark.observe(timeMs, clock);
-        this.#buffer.add(rows, at);
+        // No reading is late that follows an accepted one in order, so such a run is taken in as a whole.
+        while (next < end && rows[next + TIME] >= rows[next - stride + TIME] && rows[next + TIME] <= latestMs)
+          next += stride;
+        this.#accept(rows, at, next, clock);
       }
-      if (this.arrivals.isConnected) this.arrivals.send(timeMs, 1, rows, at + HEADER_WIDTH);
+      this.arrivals.forward(rows, at, next);
     }
     this.#tally.received += batch.length;
     this.#tally.nulled += batch.nulledCount;
@@ -147,14 +143,27 @@ export class Source {
     this.#tally.hurried += waiting - this.#buffer.length;
   }
 
-  /** Copies a reading out of its batch, which stays as it was, and interns its text. */
-  #adopt(batch: Batch, reading: number): Float64Array {
-    const row = this.#scratch;
-    copyValues(row, 0, batch.rows, reading * batch.stride, batch.stride);
-    for (const offset of this.#textOffsets) {
-      if (!isNull(row[offset])) row[offset] = this.#context.texts.intern(batch.texts[row[offset]]);
+  #accept(rows: Float64Array, start: number, end: number, clock: ClockReading | undefined): void {
+    const lastMs = rows[end - this.ordered.stride + TIME];
+    this.startMs = Math.min(this.startMs, rows[start + TIME]);
+    this.lastReadingMs = Math.max(this.lastReadingMs, lastMs);
+    this.watermark.observe(lastMs, clock);
+    this.#buffer.add(rows, start, end);
+  }
+
+  /** A batch's rows with their text interned, and with arrival times that never go back. The batch stays as it was. */
+  #adopt(batch: Batch): Float64Array {
+    const isArrivalTime = this.schema.timeColumn === undefined;
+    if (!isArrivalTime && this.#textOffsets.length === 0) return batch.rows;
+    const rows = batch.rows.slice(0, batch.length * batch.stride);
+    let arrivalMs = this.watermark.valueMs;
+    for (let at = 0; at < rows.length; at += batch.stride) {
+      if (isArrivalTime) rows[at + TIME] = arrivalMs = Math.max(arrivalMs, rows[at + TIME]);
+      for (const offset of this.#textOffsets) {
+        if (!isNull(rows[at + offset])) rows[at + offset] = this.#context.texts.intern(batch.texts[rows[at + offset]]);
+      }
     }
-    return row;
+    return rows;
   }
 
   #turnAway(reason: Untimely['reason'], reading: number, timeMs: number, offByMs: number): void {

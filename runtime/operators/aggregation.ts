@@ -1,8 +1,8 @@
 import { AGGREGATE_FUNCTIONS } from '../aggregates/functions.js';
 import { Summary } from '../aggregates/summary.js';
 import type { Aggregation } from '../planning/plan.js';
+import { offsetOfColumn, TIME } from '../rows.js';
 import type { TextPool } from '../state/text-pool.js';
-import { offsetOfColumn, TIME } from './rows.js';
 
 export function summaryOf({ calls }: Aggregation, texts: TextPool): Summary {
   return new Summary(

@@ -1,7 +1,7 @@
 import { compileExpression, type Evaluate } from '../expressions/evaluate.js';
 import type { StepOf } from '../planning/plan.js';
+import { COUNT, HEADER_WIDTH, TIME } from '../rows.js';
 import { Operator, type OperatorContext } from './operator.js';
-import { COUNT, HEADER_WIDTH, TIME } from './rows.js';
 
 /** Passes the changes whose condition is true. No state. */
 export class Filter extends Operator {

@@ -1,5 +1,6 @@
 import { assert } from '../errors.js';
 import { disciplineOf, type StepOf } from '../planning/plan.js';
+import { COUNT, offsetOfColumn, TIME } from '../rows.js';
 import { type KeyOffsets, KeyTable } from '../state/key-table.js';
 import { copyValues } from '../state/memory.js';
 import { NONE } from '../state/slab.js';
@@ -7,8 +8,7 @@ import { Worklist } from '../state/worklist.js';
 import { isSame } from '../values.js';
 import { summaryOf } from './aggregation.js';
 import { type GroupContents, queuedContents, runningContents } from './group-contents.js';
-import { type OperatorContext, TimedOperator } from './operator.js';
-import { COUNT, offsetOfColumn, TIME } from './rows.js';
+import { InstantOperator, type OperatorContext } from './operator.js';
 
 // A group's record. Its contents follow the results that it last emitted.
 const CHANGED = 0;
@@ -20,7 +20,7 @@ const RESULTS = 3;
  * Keeps one row for each group of a changing relation. When an instant alters a group's results, its old row leaves and
  * its new one enters. Memory: the groups that have rows, and their contents. Each change: amortised O(1).
  */
-export class GroupAggregate extends TimedOperator {
+export class GroupAggregate extends InstantOperator {
   readonly #key: KeyOffsets;
   readonly #contents: GroupContents;
   readonly #contentsAt: number;

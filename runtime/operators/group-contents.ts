@@ -1,7 +1,7 @@
 import type { Summary } from '../aggregates/summary.js';
 import { TwoStacks } from '../aggregates/two-stacks.js';
+import { COUNT } from '../rows.js';
 import type { Account } from '../state/memory.js';
-import { COUNT } from './rows.js';
 
 /** What a group must keep of its rows to give their summary. It starts at `slot`, within the group's record. */
 export interface GroupContents {
@@ -16,7 +16,7 @@ export function runningContents(summary: Summary): GroupContents {
   return {
     width: summary.width,
     create: (groups, slot) => summary.empty(groups, slot),
-    change: (groups, slot, rows, at) => summary.add(groups, slot, rows, at, rows[at + COUNT]),
+    change: (groups, slot, rows, at) => summary.addRow(groups, slot, rows, at),
     results: (groups, slot, into, intoAt) => summary.results(groups, slot, into, intoAt),
   };
 }
@@ -34,7 +34,7 @@ export function queuedContents(summary: Summary, account: Account): GroupContent
         return;
       }
       summary.empty(single, 0);
-      summary.add(single, 0, rows, at, rows[at + COUNT]);
+      summary.addRow(single, 0, rows, at);
       queues.push(groups, slot, single, 0, 0);
     },
     results: (groups, slot, into, intoAt) => summary.results(queues.merged(groups, slot), 0, into, intoAt),

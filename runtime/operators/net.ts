@@ -1,8 +1,8 @@
 import type { StepOf } from '../planning/plan.js';
+import { COUNT, offsetsOfColumns, TIME } from '../rows.js';
 import { type KeyOffsets, KeyTable } from '../state/key-table.js';
 import { NONE } from '../state/slab.js';
-import { type OperatorContext, TimedOperator } from './operator.js';
-import { COUNT, offsetsOfColumns, TIME } from './rows.js';
+import { InstantOperator, type OperatorContext } from './operator.js';
 
 const BALANCE = 0;
 
@@ -10,7 +10,7 @@ const BALANCE = 0;
  * Nets out each instant, so that a row which leaves and enters again is no change. Emits the rows lost and then the
  * rows gained, or only those gained. Memory: the distinct rows that change in one instant.
  */
-export class Net extends TimedOperator {
+export class Net extends InstantOperator {
   readonly #keep: StepOf<'net'>['keep'];
   readonly #columns: KeyOffsets;
   readonly #changes: KeyTable;

@@ -1,7 +1,7 @@
+import { HEADER_WIDTH, TIME } from '../rows.js';
 import type { Account } from '../state/memory.js';
 import type { TextPool } from '../state/text-pool.js';
 import type { Consumer, Outlet } from './outlet.js';
-import { HEADER_WIDTH, TIME } from './rows.js';
 
 /** What the engine gives each operator. */
 export interface OperatorContext {
@@ -12,7 +12,7 @@ export interface OperatorContext {
   readonly inputWidth: number;
 }
 
-/** One running step of a plan. By default it has no business with time, and passes it on. */
+/** One running step of a plan. Unless it names a deadline it has no business with time, and only passes it on. */
 export abstract class Operator implements Consumer {
   protected readonly outlet: Outlet;
   protected readonly inputStride: number;
@@ -34,7 +34,15 @@ export abstract class Operator implements Consumer {
   abstract push(rows: Float64Array, start: number, end: number): void;
 
   advance(throughMs: number): void {
+    this.settleThrough(throughMs);
     this.outlet.advance(throughMs);
+  }
+
+  /** Does all that is due at this instant, which moves the deadline past it. */
+  protected settle(_timeMs: number): void {}
+
+  protected settleThrough(throughMs: number): void {
+    for (let dueMs = this.deadlineMs(); dueMs <= throughMs; dueMs = this.deadlineMs()) this.settle(dueMs);
   }
 }
 
@@ -42,13 +50,12 @@ export abstract class Operator implements Consumer {
  * An operator that works instant by instant. It sees all of an instant's rows through `accept`, and then `settle` if
  * its deadline names that instant; deadlines between rows are settled in their turn. So arrivals come before timers.
  */
-export abstract class TimedOperator extends Operator {
+export abstract class InstantOperator extends Operator {
   abstract override deadlineMs(): number;
 
   protected abstract accept(rows: Float64Array, at: number): void;
 
-  /** Does all that is due at this instant, which moves the deadline past it. */
-  protected abstract settle(timeMs: number): void;
+  protected abstract override settle(timeMs: number): void;
 
   push(rows: Float64Array, start: number, end: number): void {
     let currentMs = -Infinity;
@@ -59,14 +66,5 @@ export abstract class TimedOperator extends Operator {
       }
       this.accept(rows, at);
     }
-  }
-
-  override advance(throughMs: number): void {
-    this.settleThrough(throughMs);
-    super.advance(throughMs);
-  }
-
-  protected settleThrough(throughMs: number): void {
-    for (let dueMs = this.deadlineMs(); dueMs <= throughMs; dueMs = this.deadlineMs()) this.settle(dueMs);
   }
 }

@@ -1,5 +1,5 @@
+import { COUNT, HEADER_WIDTH, TIME } from '../rows.js';
 import { type Account, copyValues } from '../state/memory.js';
-import { COUNT, HEADER_WIDTH, TIME } from './rows.js';
 
 const BUFFER_ROWS = 64;
 
@@ -32,10 +32,6 @@ export class Outlet {
     this.stride = HEADER_WIDTH + width;
     this.rows = account.floats(BUFFER_ROWS * this.stride);
     this.#onFault = onFault;
-  }
-
-  get isConnected(): boolean {
-    return this.#consumers.length > 0;
   }
 
   connect(consumer: Consumer): void {

@@ -1,13 +1,16 @@
-import type { Summary } from '../aggregates/summary.js';
+import type { Run } from '../aggregates/aggregate.js';
+import { createRun, type Summary } from '../aggregates/summary.js';
 import { TwoStacks } from '../aggregates/two-stacks.js';
 import type { StepOf, Steps } from '../planning/plan.js';
+import { offsetOfColumn, TIME } from '../rows.js';
 import { type KeyOffsets, KeyTable } from '../state/key-table.js';
 import { copyValues } from '../state/memory.js';
 import { NONE } from '../state/slab.js';
 import { boundaryAfter, boundaryAtOrBefore } from '../time.js';
 import { summaryOf } from './aggregation.js';
-import { type OperatorContext, TimedOperator } from './operator.js';
-import { COUNT, offsetOfColumn, TIME } from './rows.js';
+import { Operator, type OperatorContext } from './operator.js';
+
+const RUN_ROWS = 128;
 
 // A group's record. Where windows overlap, its queue of closed panes follows the open one.
 const IS_OPEN = 0;
@@ -20,11 +23,12 @@ const OPEN_PANE = 1;
  * It keeps no rows. Time is cut wherever a window starts or ends, at most twice a slide, and each group has one summary
  * for each pane in which it had a row. Each row: O(1). Each cut: amortised O(1) for each group, however long the range.
  */
-export class PaneAggregate extends TimedOperator {
+export class PaneAggregate extends Operator {
   readonly #steps: Steps;
   readonly #opens: boolean;
   readonly #key: KeyOffsets;
   readonly #summary: Summary;
+  readonly #run: Run;
   readonly #groups: KeyTable;
   /** Absent where windows do not overlap, since the open pane is then the whole window. */
   readonly #closedPanes: TwoStacks | undefined;
@@ -40,6 +44,7 @@ export class PaneAggregate extends TimedOperator {
     this.#opens = plan.opens;
     this.#key = plan.keys.map(offsetOfColumn);
     this.#summary = summaryOf(plan, context.texts);
+    this.#run = createRun(this.inputStride, RUN_ROWS);
     this.#closedPanes = plan.steps.rangeMs > plan.steps.slideMs ? new TwoStacks(account, this.#summary) : undefined;
     this.#queueAt = OPEN_PANE + this.#summary.width;
     this.#groups = new KeyTable(account, this.#key.length, this.#queueAt + (this.#closedPanes?.queueWidth ?? 0));
@@ -53,33 +58,22 @@ export class PaneAggregate extends TimedOperator {
     if (this.#opens && !this.#isBoundary(startMs)) this.#emit(startMs, NONE, this.#nothing, 0);
   }
 
-  deadlineMs(): number {
+  override deadlineMs(): number {
     // With keys and no groups there is nothing to say, so a gap of years costs no more than one of seconds.
     return this.#groups.records.size === 0 && this.#key.length > 0 ? Infinity : this.#cutMs;
   }
 
   /** A window leaves out its own boundary, so a cut is settled before the rows of its instant, not after. */
-  override push(rows: Float64Array, start: number, end: number): void {
-    const { lagMs } = this.#steps;
-    for (let at = start; at < end; at += this.inputStride) {
-      const timeMs = rows[at + TIME] - lagMs;
-      if (timeMs >= this.#cutMs) {
-        this.settleThrough(timeMs);
-        this.#cutMs = this.#cutAfter(timeMs);
-      }
-      this.accept(rows, at);
+  push(rows: Float64Array, start: number, end: number): void {
+    for (let at = start; at < end; at = this.#addRun(rows, at, end)) {
+      const timeMs = rows[at + TIME] - this.#steps.lagMs;
+      if (timeMs < this.#cutMs) continue;
+      this.settleThrough(timeMs);
+      this.#cutMs = this.#cutAfter(timeMs);
     }
   }
 
-  protected accept(rows: Float64Array, at: number): void {
-    let group = this.#groups.find(rows, at, this.#key);
-    if (group === NONE) group = this.#addGroup(rows, at);
-    const groups = this.#groups.records.data;
-    groups[group + IS_OPEN] = 1;
-    this.#summary.add(groups, group + OPEN_PANE, rows, at, rows[at + COUNT]);
-  }
-
-  protected settle(cutMs: number): void {
+  protected override settle(cutMs: number): void {
     const isBoundary = this.#isBoundary(cutMs);
     if (isBoundary && this.#key.length === 0 && this.#groups.records.size === 0)
       this.#emit(cutMs, NONE, this.#nothing, 0);
@@ -89,6 +83,27 @@ export class PaneAggregate extends TimedOperator {
     }
     if (this.#closedPanes === undefined) this.#groups.clear();
     this.#cutMs = this.#cutAfter(cutMs);
+  }
+
+  /** Adds rows to the open pane for as long as they belong there and the run has room. Returns where it stopped. */
+  #addRun(rows: Float64Array, start: number, end: number): number {
+    const run = this.#run;
+    const { recordAts, stride } = run;
+    const groups = this.#groups;
+    const key = this.#key;
+    const endMs = this.#cutMs + this.#steps.lagMs;
+    let length = 0;
+    let at = start;
+    for (; at < end && length < RUN_ROWS && rows[at + TIME] < endMs; at += stride) {
+      const group = groups.find(rows, at, key);
+      recordAts[length++] = group === NONE ? this.#addGroup(rows, at) : group;
+    }
+    Object.assign(run, { rows, start, length });
+    const { data } = groups.records;
+    this.#summary.addRun(data, OPEN_PANE, run);
+    if (this.#closedPanes !== undefined)
+      for (let index = 0; index < length; index++) data[recordAts[index] + IS_OPEN] = 1;
+    return at;
   }
 
   #addGroup(rows: Float64Array, at: number): number {

@@ -1,7 +1,7 @@
 import { compileExpression, type Evaluate } from '../expressions/evaluate.js';
 import type { StepOf } from '../planning/plan.js';
+import { COUNT, TIME } from '../rows.js';
 import { Operator, type OperatorContext } from './operator.js';
-import { COUNT, TIME } from './rows.js';
 
 /** Computes new columns for each change. No state. */
 export class Project extends Operator {

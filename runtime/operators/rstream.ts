@@ -1,12 +1,12 @@
 import type { StepOf } from '../planning/plan.js';
+import { COUNT, offsetsOfColumns, TIME } from '../rows.js';
 import { LIST_WIDTH, RowBag } from '../state/row-bag.js';
 import { NONE } from '../state/slab.js';
 import { boundaryAfter } from '../time.js';
-import { type OperatorContext, TimedOperator } from './operator.js';
-import { COUNT, offsetsOfColumns, TIME } from './rows.js';
+import { InstantOperator, type OperatorContext } from './operator.js';
 
 /** Emits a whole relation at each boundary. Output is append-only. Memory: the relation's distinct rows. */
-export class Rstream extends TimedOperator {
+export class Rstream extends InstantOperator {
   readonly #slideMs: number;
   readonly #bag: RowBag;
   readonly #list: Float64Array;

@@ -1,9 +1,8 @@
 import type { Lifetime, StepOf } from '../planning/plan.js';
-import { copyValues } from '../state/memory.js';
+import { COUNT, HEADER_WIDTH, TIME } from '../rows.js';
 import { RowQueue } from '../state/row-queue.js';
 import { boundaryAfter } from '../time.js';
-import { type OperatorContext, TimedOperator } from './operator.js';
-import { COUNT, HEADER_WIDTH, TIME } from './rows.js';
+import { InstantOperator, type OperatorContext } from './operator.js';
 
 /** The instants at which a row of a given time enters and leaves. Neither falls as the time rises. */
 interface Stay {
@@ -31,7 +30,7 @@ function stayOf(lifetime: Lifetime): Stay {
  * Turns a stream into a relation: each row enters and later leaves, on time whether or not others arrive.
  * Input is append-only, output first-in-first-out. Memory: the rows that have not left. Each row: O(1).
  */
-export class TimeWindow extends TimedOperator {
+export class TimeWindow extends InstantOperator {
   readonly #queue: RowQueue;
   readonly #stay: Stay;
   /** The number of the first row that has not entered yet. */
@@ -51,8 +50,7 @@ export class TimeWindow extends TimedOperator {
     const timeMs = rows[at + TIME];
     // Where the range is shorter than the slide, some rows fall between windows.
     if (this.#stay.entersMs(timeMs) >= this.#stay.leavesMs(timeMs)) return;
-    const into = this.#queue.append();
-    copyValues(this.#queue.lastPage, into, rows, at, this.inputStride);
+    this.#queue.append(rows, at, at + this.inputStride);
   }
 
   protected settle(timeMs: number): void {

@@ -32,12 +32,21 @@ export class KeyTable {
     const index = this.#index;
     const data = this.records.data;
     const mask = index.length - 1;
-    for (let bucket = hashKey(rows, at, key) & mask; ; bucket = (bucket + 1) & mask) {
+    const shift = Math.clz32(mask);
+    const { keyAt } = this;
+    // One column is by far the commonest key, and leaving out the loops over columns halves its cost.
+    if (key.length === 1) {
+      const value = rows[at + key[0]];
+      for (let bucket = mix(0, value) >>> shift; ; bucket = (bucket + 1) & mask) {
+        const record = index[bucket];
+        if (record === NONE || isSame(data[record + keyAt], value)) return record;
+      }
+    }
+    for (let bucket = hashKey(rows, at, key) >>> shift; ; bucket = (bucket + 1) & mask) {
       const record = index[bucket];
       if (record === NONE) return NONE;
-      const keyAt = record + this.keyAt;
       let matched = 0;
-      while (matched < key.length && isSame(data[keyAt + matched], rows[at + key[matched]])) matched++;
+      while (matched < key.length && isSame(data[record + keyAt + matched], rows[at + key[matched]])) matched++;
       if (matched === key.length) return record;
     }
   }
@@ -89,7 +98,7 @@ export class KeyTable {
   }
 
   #home(record: number): number {
-    return this.records.data[record + this.#hashAt] & (this.#index.length - 1);
+    return this.records.data[record + this.#hashAt] >>> Math.clz32(this.#index.length - 1);
   }
 
   #link(record: number): void {
@@ -109,20 +118,20 @@ export class KeyTable {
 
 const asDouble = new Float64Array(1);
 const asWords = new Int32Array(asDouble.buffer);
-const GOLDEN_RATIO = 0x9e3779b1;
-const IN_USE = 1 << 29;
+const GOLDEN_RATIO = 0x9e3779b9 | 0;
 
 function hashKey(rows: Float64Array, at: number, key: KeyOffsets): number {
   let hash = 0;
-  for (let part = 0; part < key.length; part++) {
-    const value = rows[at + key[part]];
-    let word = value | 0;
-    if (word !== value && !isNull(value)) {
-      asDouble[0] = value;
-      word = asWords[0] ^ Math.imul(asWords[1] ^ (asWords[1] >>> 16), GOLDEN_RATIO);
-    }
-    hash = Math.imul(hash ^ word ^ (word >>> 16), GOLDEN_RATIO);
-    hash ^= hash >>> 15;
+  for (let part = 0; part < key.length; part++) hash = mix(hash, rows[at + key[part]]);
+  return hash | 1;
+}
+
+/** Fibonacci hashing. Buckets are the top bits, where sensors numbered in a row hardly ever collide. */
+function mix(hash: number, value: number): number {
+  let word = value | 0;
+  if (word !== value && !isNull(value)) {
+    asDouble[0] = value;
+    word = asWords[0] ^ Math.imul(asWords[1] ^ (asWords[1] >>> 16), GOLDEN_RATIO);
   }
-  return (hash & (IN_USE - 1)) | IN_USE;
+  return Math.imul(hash ^ (hash >>> 15) ^ word, GOLDEN_RATIO);
 }

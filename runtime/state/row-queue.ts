@@ -1,22 +1,22 @@
-import type { Account } from './memory.js';
+import { type Account, copyValues } from './memory.js';
 
 const PAGE_ROWS = 128;
+/** Shorter runs are copied by hand, which is cheaper than making a view of them. */
+const BULK_VALUES_MIN = 32;
 
 /**
  * Fixed-width rows, first in, first out. Rows are numbered from 0 as they enter, and `head` to `tail` are held.
  *
- * Memory: the rows held, in pages, plus at most three pages. Nothing is ever copied to grow.
+ * Memory: the rows held, in pages, plus an eighth as many spare pages and one more. Nothing is ever copied to grow.
  */
 export class RowQueue {
   head = 0;
   /** Exclusive. */
   tail = 0;
-  /** The page of the row appended last. */
-  lastPage: Float64Array;
-  readonly #pages: Float64Array[];
+  readonly #pages: Float64Array[] = [];
+  readonly #spares: Float64Array[] = [];
   /** The number of the first row on the first page. */
   #base = 0;
-  #spare: Float64Array | undefined;
   readonly #account: Account;
 
   constructor(
@@ -24,22 +24,24 @@ export class RowQueue {
     readonly width: number,
   ) {
     this.#account = account;
-    this.lastPage = account.floats(PAGE_ROWS * width);
-    this.#pages = [this.lastPage];
   }
 
   get length(): number {
     return this.tail - this.head;
   }
 
-  /** Makes room for a row, and returns its offset in `lastPage`. */
-  append(): number {
-    if (this.tail - this.#base === this.#pages.length * PAGE_ROWS) {
-      this.lastPage = this.#spare ?? this.#account.floats(PAGE_ROWS * this.width);
-      this.#spare = undefined;
-      this.#pages.push(this.lastPage);
+  /** Copies in the rows from offset `start` up to `end`. */
+  append(rows: Float64Array, start: number, end: number): void {
+    for (let at = start; at < end; ) {
+      const into = this.offsetOf(this.tail);
+      if (into === 0) this.#pages.push(this.#spares.pop() ?? this.#account.floats(PAGE_ROWS * this.width));
+      const page = this.#pages[this.#pages.length - 1];
+      const count = Math.min(end - at, page.length - into);
+      if (count < BULK_VALUES_MIN) copyValues(page, into, rows, at, count);
+      else page.set(rows.subarray(at, at + count), into);
+      this.tail += count / this.width;
+      at += count;
     }
-    return this.offsetOf(this.tail++);
   }
 
   pageOf(row: number): Float64Array {
@@ -59,8 +61,8 @@ export class RowQueue {
   drop(count: number): void {
     this.head += count;
     if (this.head - this.#base < PAGE_ROWS) return;
-    if (this.#spare !== undefined) this.#account.free(this.#spare);
-    this.#spare = this.#pages.shift();
+    this.#spares.push(this.#pages.shift() as Float64Array);
+    while (this.#spares.length > 1 + this.#pages.length / 8) this.#account.free(this.#spares.pop() as Float64Array);
     this.#base += PAGE_ROWS;
   }
 }

@@ -39,9 +39,10 @@ export class TextPool {
     return this.#texts[handle - FIRST_HANDLE] as string;
   }
 
-  /** Negative, zero or positive, by UTF-16 code unit. Neither may be NULL. */
+  /** Negative, zero or positive, by UTF-16 code unit; NULL if either is. */
   compare(left: number, right: number): number {
     if (left === right) return 0;
+    if (isNull(left) || isNull(right)) return NULL;
     return this.text(left) < this.text(right) ? -1 : 1;
   }
 
