@@ -21,7 +21,6 @@ export async function feedInTimeOrder(
   for (let open = stillOpen(recordings); open.length > 0; open = stillOpen(open)) {
     const [next] = open.sort((left, right) => firstMs(left) - firstMs(right));
     next.push();
-    await next.read();
     // A stream whose files have ended keeps pace with the others, or its windows would stay open until the very end.
     const live = new Set(open.map(({ file }) => file.stream.name));
     const completeThroughMs = Math.min(...[...live].map((stream) => engine.completeThroughMs(stream)));
@@ -29,6 +28,7 @@ export async function feedInTimeOrder(
       if (!live.has(stream) && completeThroughMs > -Infinity) engine.advance(completeThroughMs, stream);
     }
     onStep(completeThroughMs);
+    await next.read();
   }
 }
 

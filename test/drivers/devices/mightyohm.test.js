@@ -1,0 +1,47 @@
+import { expect, test } from 'vitest';
+import { MightyOhmEmulator, mightyOhm } from '../../../drivers/devices/mightyohm.ts';
+import { decode } from '../../support/decode.js';
+
+const read = (...lines) => decode(mightyOhm, { cps: 'INT', cpm: 'INT', usvh: 'REAL', mode: 'TEXT' }, lines);
+
+test.each([
+  ['CPS, 0, CPM, 13, uSv/hr, 0.07, SLOW', ['0', '13', '0.07', 'SLOW']],
+  ['CPS, 300, CPM, 18000, uSv/hr, 102.60, INST', ['300', '18000', '102.60', 'INST']],
+  ['CPS, 1, CPM, 20, uSv/hr, 0.11', ['1', '20', '0.11', null]],
+  ['CPS, 1, CPM, 20, uSv/hr, 0.11, SLOW, 402V', ['1', '20', '0.11', 'SLOW']],
+])('reads %s', (line, values) => {
+  expect(read(line)).toMatchObject({ rows: [values], rejected: [] });
+});
+
+test.each([
+  '13, uSv/hr, 0.07, SLOW',
+  'CPS, 22, CPM, 1260, uSv/hr, 7',
+  'CPS, 70000, CPM, 1, uSv/hr, 0.00',
+  'CPS, -1, CPM, 1, uSv/hr, 0.00',
+])('rejects %s', (line) => {
+  expect(read(line)).toMatchObject({ rows: [], rejected: ['bad-line'] });
+});
+
+test('a line that runs into the next costs only itself', () => {
+  expect(read('CPS, 2, CPCPS, 3, CPM, 20, uSv/hr, 0.11, SLOW')).toMatchObject({
+    rows: [['3', '20', '0.11', 'SLOW']],
+    rejected: ['bad-line'],
+  });
+});
+
+test('the banner is news of a restart, not a fault', () => {
+  expect(read('mightyohm.com Geiger Counter 1.00')).toEqual({
+    rows: [],
+    rejected: [],
+    warnings: [expect.stringContaining('restarted')],
+  });
+});
+
+test('the emulator changes mode as the firmware does', () => {
+  const emulator = new MightyOhmEmulator();
+  expect([13, 92, 300].map((pulses) => emulator.second(pulses))).toEqual([
+    'CPS, 13, CPM, 13, uSv/hr, 0.07, SLOW\r\n',
+    'CPS, 92, CPM, 1260, uSv/hr, 7.18, FAST\r\n',
+    'CPS, 300, CPM, 18000, uSv/hr, 102.60, INST\r\n',
+  ]);
+});

@@ -1,0 +1,60 @@
+import { expect, test } from 'vitest';
+import { packMessages } from '../../../drivers/mqtt/messages.ts';
+import { SendQueue } from '../../../drivers/mqtt/send-queue.ts';
+import { TopicPattern, TopicTemplate } from '../../../drivers/mqtt/topics.ts';
+import { problemOf } from '../../support/engine.js';
+
+test.each([
+  ['sensors/{sensor}', 'sensors/+', 'sensors/17', ['17']],
+  ['{site}/+/probe-{id}.t/#', '+/+/+/#', 'a b/x/probe-3.t', ['a b', '3']],
+  ['probe-{id}.t', '+', 'probe-3xt', undefined],
+  ['$share/group/s/{id}', '$share/group/s/+', 's/4', ['4']],
+  ['#', '#', 'a/b', []],
+])('%s subscribes to %s, and reads %s', (text, filter, topic, captures) => {
+  const pattern = new TopicPattern(text);
+  expect([pattern.filter, pattern.match(topic)]).toEqual([filter, captures]);
+});
+
+test.each(['a/#/b', 'a+', 'a/{b', '{a}{b}', 'a\0'])('%j is no topic to subscribe to', (text) => {
+  expect(problemOf(() => new TopicPattern(text)).code).toBe('bad-topic');
+});
+
+function pack(packing, results) {
+  const encode = (value) => Buffer.from(String([value].flat().map(({ op }) => op)));
+  const messages = packMessages(
+    results.map(([op, site]) => ({ query: 'q', op, row: { Site: site } })),
+    { topic: new TopicTemplate('{query}/{site}'), packing, encode },
+  );
+  return messages.map(({ topic, payload }) => `${topic} ${payload}`);
+}
+
+test('a value cannot leave its level of a topic', () => {
+  expect(pack('each', [['insert', '$a/+#%\n{query}é']])).toEqual(['q/%24a%2F%2B%23%25%0A{query}é insert']);
+});
+
+const CHANGES = [
+  ['delete', 'a'],
+  ['delete', 'b'],
+  ['insert', 'a'],
+];
+
+test('latest sends no delete for a replaced row, and empties the topic of one that is gone', () => {
+  expect(pack('latest', CHANGES)).toEqual(['q/a insert', 'q/b ']);
+});
+
+test('batch sends one list a topic', () => {
+  expect(pack('batch', CHANGES)).toEqual(['q/a delete,insert', 'q/b delete']);
+});
+
+test('a full queue drops the oldest message that is no alert, and sends alerts first', () => {
+  const queue = new SendQueue(3 * 201);
+  const add = (topic, isAlert) => queue.add({ topic, payload: Buffer.alloc(0), resultCount: 1, isAlert });
+  expect([add('1', true), add('2', false), add('3', false), add('4', false), add('5', true)]).toEqual([0, 0, 0, 1, 1]);
+  queue.putBack([queue.take(), queue.take()]);
+  expect([queue.take(), queue.take(), queue.take(), queue.take()].map((message) => message?.topic)).toEqual([
+    '1',
+    '5',
+    '4',
+    undefined,
+  ]);
+});
