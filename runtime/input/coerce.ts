@@ -47,7 +47,7 @@ export function coerceNumber(raw: unknown, column: StreamColumn, zone: TimeZone 
   if (raw === null || raw === undefined) return NULL;
   if (typeof raw === 'number') return fitNumber(raw, column);
   if (typeof raw === 'bigint') return fitNumber(Number(raw), column);
-  if (typeof raw === 'string') return fitText(raw.trim(), column, zone);
+  if (typeof raw === 'string') return fitText(raw.trim().replace('−', '-'), column, zone);
   if (column.type === 'TIMESTAMP') return raw instanceof Date ? raw.getTime() : NOT_A_TIME;
   if (typeof raw === 'boolean') return Number(raw);
   return column.type === 'BOOLEAN' ? NOT_BOOLEAN : NOT_A_NUMBER;

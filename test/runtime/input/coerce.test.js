@@ -17,6 +17,7 @@ function enter(type, raw, timezone) {
 test.each([
   ['REAL', ' 21.5 ', 21.5],
   ['REAL', '1.83E+01', 18.3],
+  ['REAL', '−4', -4],
   ['REAL', 'nan', null],
   ['REAL', '1e999', null],
   ['REAL', Number.NEGATIVE_INFINITY, null],
