@@ -16,6 +16,8 @@ export type ColumnSource =
 /** A frame, with whatever its taker needs to say where it came from. */
 export interface Delivery {
   readonly frame: Frame;
+  /** A frame with a topic is a message, which stands alone. One without is a line among others. */
+  readonly topic?: string | undefined;
   /** The parts of its topic that stand for columns. */
   readonly captures?: readonly string[] | undefined;
 }
@@ -73,6 +75,7 @@ export class Intake<Origin extends Delivery> {
     for (const line of textOfFrame(origin.frame).split(/[\r\n]+/)) {
       if (line.trim() !== '') this.#decoder.decode(line);
     }
+    if (origin.topic !== undefined) this.#decoder.endMessage?.();
   }
 
   flush(): void {

@@ -10,10 +10,6 @@ import { describeTransport, type InputSetup } from './config/setup.js';
 import { LinkWatch } from './link-watch.js';
 import { type Log, Troubles } from './log.js';
 
-interface Origin extends Delivery {
-  readonly topic: string | undefined;
-}
-
 export interface InputHost {
   readonly clock: Clock;
   readonly log: Log;
@@ -29,7 +25,7 @@ export class GatewayInput implements InputEvents {
   readonly rejected: Troubles;
   readonly #untimely: Troubles;
   readonly #warnings: Troubles;
-  readonly #intake: Intake<Origin>;
+  readonly #intake: Intake<Delivery>;
   readonly #host: InputHost;
 
   constructor(
@@ -45,7 +41,7 @@ export class GatewayInput implements InputEvents {
     this.rejected = new Troubles(clock, log);
     this.#untimely = new Troubles(clock, log);
     this.#warnings = new Troubles(clock, log);
-    this.#intake = new Intake<Origin>({
+    this.#intake = new Intake<Delivery>({
       stream,
       format,
       sources,
@@ -77,13 +73,13 @@ export class GatewayInput implements InputEvents {
     this.#intake.flush();
   }
 
-  #push(batch: Batch, origins: readonly Origin[]): void {
+  #push(batch: Batch, origins: readonly Delivery[]): void {
     for (const untimely of this.#host.push(batch)) {
       this.#untimely.add(untimely.reason, () => this.#report(describeUntimely(untimely), origins[untimely.reading]));
     }
   }
 
-  #report(what: string, { frame, topic }: Origin): string {
+  #report(what: string, { frame, topic }: Delivery): string {
     const { stream, transport } = this.setup;
     return `${stream.name}: ${what}. From ${topic === undefined ? describeTransport(transport) : sampleOf(topic)}: ${sampleOf(frame)}`;
   }

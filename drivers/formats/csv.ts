@@ -6,6 +6,8 @@ import type { Frame } from '../transport.js';
 import type { Decoder, Field, Format, Readings } from './decoder.js';
 
 const DELIMITERS = [',', ';', '\t', '|'];
+/** A row may start with a `#` too, as in `#1,20`. */
+const COMMENT = /^#(?:\s|$)/;
 const DECIMAL_COMMA = /^[+-]?\d*,\d+(?:e[+-]?\d+)?$/i;
 /** 1,234 could be a thousand or a fraction. Only semicolons between the cells settle it. */
 const PERHAPS_THOUSANDS = /^[+-]?[1-9]\d{0,2},\d{3}$/;
@@ -17,7 +19,9 @@ interface Layout {
   readonly places: readonly number[];
   /** Empty cells at the end of a header or a row do not count. */
   readonly cellCount: number;
-  readonly hasHeader: boolean;
+  /** A column with no heading may still hold values. */
+  readonly cellsMax: number;
+  readonly header: string | undefined;
 }
 
 /** Undefined where the quotes are broken. A record is one line, so that a stray quote cannot swallow the next ones. */
@@ -33,8 +37,13 @@ function usedCount(cells: readonly string[]): number {
 }
 
 /** `Sensor ID`, `sensor_id` and `sensor-id (raw)` are one heading. */
-function headingKey(heading: string): string {
-  return foldName(heading).replace(/\s*[([].*$|[\s_-]/g, '');
+function headingKey(folded: string): string {
+  return folded.replace(/[([].*|[\s_-]+/gs, '');
+}
+
+/** Headings are words, so a line with such a cell is most likely a row. */
+function isNumber(cell: string): boolean {
+  return /^-?\d/.test(cell);
 }
 
 /**
@@ -43,6 +52,8 @@ function headingKey(heading: string): string {
  */
 class CsvDecoder implements Decoder {
   #layout: Layout | undefined;
+  #hasRows = false;
+  #hasToldOfOrder = false;
   readonly #fields: readonly Field[];
   readonly #expected: readonly Field[];
   readonly #readings: Readings;
@@ -57,53 +68,65 @@ class CsvDecoder implements Decoder {
   decode(frame: Frame): void {
     const line = textOfFrame(frame);
     if (/^[\s,;|]*$|^sep=.$/.test(line)) return;
-    const cells = this.#layout && split(line, this.#layout.delimiter);
-    // Headings are words, so a row with a bare number in it needs no closer look.
-    if (!cells?.some((cell) => /^-?\d/.test(cell)) && this.#acceptHeader(line)) return;
-    if (line.startsWith('#') && (cells === undefined || cells.length !== this.#layout?.cellCount || line[1] === ' '))
-      return;
-    if (this.#layout !== undefined) this.#readRow(cells, this.#layout);
-    else this.#readFirstRow(line);
+    const layout = this.#layout;
+    if (layout === undefined) {
+      if (!this.#acceptHeader(line) && !COMMENT.test(line)) this.#readFirstRow(line);
+    } else if (!COMMENT.test(line) && line !== layout.header) {
+      const cells = split(line, layout.delimiter);
+      if (line.startsWith('#') || cells?.some(isNumber) || !this.#acceptHeader(line)) this.#readRow(cells, layout);
+    }
+  }
+
+  endMessage(): void {
+    if (this.#layout !== undefined && !this.#hasRows)
+      this.#readings.reject({ reason: 'bad-csv', detail: 'a header holds only for the rows of its own message' });
+    this.#layout = undefined;
+    this.#hasRows = false;
   }
 
   #acceptHeader(line: string): boolean {
-    const best = DELIMITERS.map((delimiter) => this.#asHeader(line.replace(/^#\s*/, ''), delimiter)).reduce(
-      (left, right) => (right.foundCount > left.foundCount ? right : left),
+    const best = DELIMITERS.map((delimiter) => this.#asHeader(line, delimiter)).reduce((left, right) =>
+      right.foundCount > left.foundCount ? right : left,
     );
+    const missing = namesOf(this.#fields.filter(({ isOptional }, index) => !isOptional && best.places[index] < 0));
+    const expectedCount = this.#expected.length - missing.length;
+    const namesAny = this.#expected.length > 0 ? expectedCount > 0 : best.foundCount > 0;
     const namesHalf = 2 * best.foundCount >= Math.min(this.#expected.length, best.cellCount);
     const isTitle = best.cellCount === 1 && this.#expected.length > 1;
-    // Once rows are being read, one that merely holds a field's name must not pass for a header.
-    const isSure = this.#layout === undefined || best.foundCount >= Math.min(2, this.#expected.length);
-    if (best.foundCount === 0 || !namesHalf || isTitle || !isSure) return false;
+    // A row that merely holds a field's name must not pass for a header.
+    const mayBeRow = this.#layout !== undefined || best.hasNumber;
+    const isSure = !mayBeRow || expectedCount >= Math.min(2, this.#expected.length);
+    if (!namesAny || !namesHalf || isTitle || !isSure) return false;
     this.#layout = best;
-    const missing = namesOf(this.#fields.filter(({ isOptional }, index) => !isOptional && best.places[index] < 0));
     if (missing.length > 0) this.#readings.warn(`the header has no ${missing.join(', ')}, so those values are NULL`);
     return true;
   }
 
-  #asHeader(line: string, delimiter: string): Layout & { foundCount: number } {
-    const cells = split(line, delimiter) ?? [];
-    const places = this.#fields.map(({ name }) => {
-      const exact = cells.findIndex((cell) => foldName(cell) === foldName(name));
-      return exact >= 0 ? exact : cells.findIndex((cell) => headingKey(cell) === headingKey(name));
+  #asHeader(header: string, delimiter: string): Layout & { foundCount: number; hasNumber: boolean } {
+    const cells = split(header.replace(/^#\s*/, ''), delimiter) ?? [];
+    const names = cells.map(foldName);
+    const keys = names.map(headingKey);
+    const places = this.#fields.map((field) => {
+      const name = foldName(field.name);
+      return names.includes(name) ? names.indexOf(name) : keys.indexOf(headingKey(name));
     });
-    const foundCount = places.filter((place) => place >= 0).length;
-    return { delimiter, places, cellCount: usedCount(cells), hasHeader: true, foundCount };
+    const foundCount = new Set(places.filter((place) => place >= 0)).size;
+    const [cellCount, cellsMax] = [usedCount(cells), cells.length];
+    return { delimiter, places, cellCount, cellsMax, header, foundCount, hasNumber: cells.some(isNumber) };
   }
 
   #readFirstRow(line: string): void {
     const places = this.#fields.map((field) => this.#expected.indexOf(field));
+    const cellCount = this.#expected.length;
     for (const delimiter of DELIMITERS) {
       const cells = split(line, delimiter);
-      const layout = { delimiter, places, cellCount: this.#expected.length, hasHeader: false };
-      if (
-        cells?.length !== layout.cellCount ||
-        !this.#expected.every((field, index) => fits(cells[index], field, delimiter))
-      )
+      const layout = { delimiter, places, cellCount, cellsMax: cellCount, header: undefined };
+      if (cells?.length !== cellCount || !this.#expected.every((field, index) => fits(cells[index], field, delimiter)))
         continue;
       this.#layout = layout;
-      if (cells.length > 1)
+      if (cells.length > 1 && !this.#hasToldOfOrder)
         this.#readings.warn(`there is no header, so cells are read as ${namesOf(this.#expected).join(', ')}`);
+      this.#hasToldOfOrder = true;
       this.#readRow(cells, layout);
       return;
     }
@@ -111,14 +134,15 @@ class CsvDecoder implements Decoder {
     this.#readings.reject({ reason: 'no-header', detail });
   }
 
-  #readRow(cells: readonly string[] | undefined, { delimiter, places, cellCount, hasHeader }: Layout): void {
+  #readRow(cells: readonly string[] | undefined, { delimiter, places, cellCount, cellsMax, header }: Layout): void {
+    this.#hasRows = true;
     if (cells === undefined) {
       this.#readings.reject({
         reason: 'bad-csv',
         detail: 'a quote is misplaced or never closed; a cell cannot span lines',
       });
-    } else if (cells.length < cellCount || usedCount(cells) > cellCount) {
-      const detail = `it has ${cells.length} cells, but ${hasHeader ? 'the header has' : 'a row needs'} ${cellCount}`;
+    } else if (cells.length < cellCount || usedCount(cells) > cellsMax) {
+      const detail = `it has ${cells.length} cells, but ${header ? 'the header has' : 'a row needs'} ${cellCount}`;
       this.#readings.reject({ reason: 'bad-csv', detail });
     } else {
       for (let index = 0; index < places.length; index++) {

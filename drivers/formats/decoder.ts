@@ -23,6 +23,8 @@ export interface Readings {
 /** Turns frames into readings. It does no I/O and never throws: what it cannot read it rejects. */
 export interface Decoder {
   decode(frame: Frame): void;
+  /** Forgets what the lines of one message have set, since the next may be another sender's. */
+  endMessage?(): void;
 }
 
 /** A payload format, or a device's protocol. */

@@ -42,10 +42,10 @@ export class RecordReader {
 
   #pick(record: unknown): Rejection | undefined {
     if (!isRecord(record)) return { reason: 'not-an-object', detail: 'a reading is an object with named fields' };
-    let isAnyFound = this.#fields.length === 0;
+    let isAnyFound = this.#fields.every(({ isOptional }) => isOptional);
     for (let index = 0; index < this.#fields.length; index++) {
       this.#values[index] = lookUp(record, this.#fields[index].name);
-      isAnyFound ||= this.#values[index] !== undefined;
+      isAnyFound ||= this.#values[index] !== undefined && !this.#fields[index].isOptional;
     }
     if (isAnyFound) return undefined;
     // A row of NULLs would count as a reading, and pass a status message off as a sign of life.

@@ -73,6 +73,9 @@ describe('CSV', () => {
       'titles, comments and blank rows',
       ['# exported', ',,', 'TAG,Temp (°C),,', '# a note, of sorts', '007,1.5,,', ',,,'],
     ],
+    ['a column with no heading', ['tag,temp,', '007,1.5,x']],
+    ['a header behind a #, and a later comment that looks like one', ['# tag, temp', '# temp, tag', '#', '007,1.5']],
+    ['a heading with a million spaces', [`tag,temp,a${' '.repeat(1_000_000)}b`, '007,1.5,x']],
     ['a header that comes again', ['tag,temp', 'temp,tag', '1.5,007']],
   ])('reads %s', (_, lines) => {
     expect(decode(csv, FIELDS, lines)).toMatchObject({ rows: [['007', '1.5']], rejected: [] });
@@ -93,6 +96,16 @@ describe('CSV', () => {
       ['d,"e"', null],
       ['temp', null],
     ]);
+  });
+
+  test('a # with no space after it starts no comment', () => {
+    expect(decode(csv, FIELDS, ['#1,20', '#3', '#2,21'])).toMatchObject({
+      rows: [
+        ['#1', '20'],
+        ['#2', '21'],
+      ],
+      rejected: ['bad-csv'],
+    });
   });
 
   test('1,234 is not guessed at', () => {

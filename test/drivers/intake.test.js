@@ -1,0 +1,21 @@
+import { expect, test } from 'vitest';
+import { columnSources } from '../../drivers/column-sources.ts';
+import { csv } from '../../drivers/formats/csv.ts';
+import { Intake } from '../../drivers/intake.ts';
+import { compile } from '../../runtime/index.ts';
+
+test('a CSV header holds only for its own message', () => {
+  const [stream] = compile('CREATE STREAM R (tag TEXT, note TEXT)').streams;
+  const [rejected, warnings] = [[], []];
+  const intake = new Intake({
+    stream,
+    format: csv,
+    sources: columnSources(stream, {}),
+    arrivalMs: () => 0,
+    onRejected: ({ reason }) => rejected.push(reason),
+    onWarning: (message) => warnings.push(message),
+  });
+  for (const frame of ['note,tag\nb,a', 'c,d', 'note,tag', 'e;f', 'note,5']) intake.take({ frame, topic: 't' });
+  expect(intake.batch.texts).toEqual(['a', 'b', 'c', 'd', 'e', 'f', 'note', '5']);
+  expect([rejected, warnings.length]).toEqual([['bad-csv'], 1]);
+});
