@@ -33,8 +33,8 @@ weir
   .command('replay')
   .description('run queries over recorded files')
   .argument('<queries>', 'the queries file')
-  .option('--input <name=file...>', 'CSV or NDJSON for a stream; - is standard input', collect)
-  .option('--decode <name=device...>', 'read that input as csv, json or the lines of a device', collect)
+  .option('--input <name=file>', 'CSV or NDJSON for a stream, once for each; - is standard input', collect)
+  .option('--decode <name=device>', 'read that input as csv, json or the lines of a device', collect)
   .option('--until <time>', 'run to this instant, as Unix time or 2024-05-01T10:15:00Z')
   .option('--timezone <zone>', 'the zone of times written without one (default: UTC)')
   .addOption(

@@ -61,11 +61,12 @@ export async function replay(queriesFile: string, options: ReplayOptions): Promi
     progress.erase();
   }
 
-  for (const { file, rejected, beyondCount } of recordings) {
+  for (const { file, rejected, beyondCount, order } of recordings) {
     const counts = engine.counts(file.stream.name);
-    tell(
-      describeCounts(file.stream.name, counts, [rejected]) + (beyondCount > 0 ? `, ${beyondCount} after --until` : ''),
-    );
+    const parts = [describeCounts(file.stream.name, counts, [rejected])];
+    if (order.movedCount > 0) parts.push(`${order.movedCount} moved to a later time`);
+    if (beyondCount > 0) parts.push(`${beyondCount} after --until`);
+    tell(parts.join(', '));
     if (counts.received + beyondCount === 0 && Object.keys(rejected).length > 0)
       fail(`no line of ${file.name} could be read`);
   }

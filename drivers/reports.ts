@@ -1,13 +1,17 @@
 /** The words in which a gateway and a replay account for their input. */
 import type { StreamCounts, Untimely } from '../runtime/input/source.js';
-import { formatDuration, formatTime } from '../runtime/time.js';
+import { DAY_MS, formatDuration, formatTime } from '../runtime/time.js';
 import { plural } from './text.js';
 
-export function describeUntimely({ reason, timeMs, offByMs }: Untimely): string {
+/** `cause` says what moved time past a late reading, where that is known. */
+export function describeUntimely({ reason, timeMs, offByMs }: Untimely, cause?: string): string {
   const [when, offBy] = [formatTime(timeMs), formatDuration(offByMs)];
-  return reason === 'late'
-    ? `a reading of ${when} is late by ${offBy} and left out of windows; raise LATENESS to wait for it`
-    : `a reading of ${when} is ${offBy} in the future and rejected; check the sensor's clock, and this machine's`;
+  if (reason === 'future')
+    return `a reading of ${when} is ${offBy} in the future and rejected; check the sensor's clock, and this machine's`;
+  // Nobody waits days for a reading: such a gap comes of a wrong time.
+  const mend = cause === undefined ? "check the sensor's clock" : 'correct whichever time is wrong, or sort the file';
+  const hint = offByMs > DAY_MS ? mend : 'raise LATENESS to wait for it';
+  return `a reading of ${when} is late by ${offBy} and left out of windows${cause ? `, as ${cause}` : ''}; ${hint}`;
 }
 
 /** Every reading that came, by what became of it. `rejected` holds one count by reason for each input. */

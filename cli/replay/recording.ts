@@ -1,17 +1,18 @@
 import { columnSources } from '../../drivers/column-sources.js';
 import { DEVICES, type DeviceName } from '../../drivers/devices/index.js';
 import { decodeTextStream } from '../../drivers/files/text-file.js';
+import { GUESS_LINES_MAX, guessFormat } from '../../drivers/formats/guess.js';
 import type { FormatName } from '../../drivers/formats/index.js';
 import { Intake } from '../../drivers/intake.js';
 import { LineSplitter } from '../../drivers/lines.js';
 import { isDeviceName, loadFormat } from '../../drivers/load-format.js';
-import { describeUntimely } from '../../drivers/reports.js';
 import { explain } from '../../drivers/system-errors.js';
 import { sampleOf } from '../../drivers/text.js';
 import type { Batch, Rejection } from '../../runtime/input/batch.js';
 import type { StreamSchema } from '../../runtime/input/schema.js';
 import type { Untimely } from '../../runtime/input/source.js';
 import { RecordedArrivals } from './recorded-arrivals.js';
+import { TimeOrder } from './time-order.js';
 
 const LINE_LENGTH_MAX = 1024 * 1024;
 const SAMPLES_MAX = 3;
@@ -20,7 +21,7 @@ export interface RecordingFile {
   /** As the user wrote it. */
   readonly name: string;
   readonly stream: StreamSchema;
-  /** Left out, the first line decides between JSON and CSV. */
+  /** Left out, the first lines decide between JSON and CSV. */
   readonly format: FormatName | DeviceName | undefined;
   readonly bytes: AsyncIterable<Uint8Array>;
 }
@@ -40,6 +41,9 @@ interface Line {
 /** One recorded file, read a batch at a time. Memory: one chunk of the file and one batch, whatever its length. */
 export class Recording {
   readonly rejected: Record<string, number> = {};
+  readonly order = new TimeOrder((kind, number, describe) =>
+    this.#tell(kind, SAMPLES_MAX, () => `${this.file.name}:${number}: ${describe()}`),
+  );
   bytesRead = 0;
   #isAtEnd = false;
   #intake: Intake<Line> | undefined;
@@ -74,8 +78,9 @@ export class Recording {
   /** Fills the batch from the text at hand, and waits for more only while it is empty. It stays empty at the end. */
   async read(): Promise<void> {
     for (;;) {
-      if (this.#lines.length > 0) {
-        this.#intake ??= await this.#createIntake(this.#lines[this.#lines.length - 1].frame);
+      const isFormatClear = this.#intake !== undefined || this.file.format !== undefined || this.#isAtEnd;
+      if (this.#lines.length > (isFormatClear ? 0 : 1)) {
+        this.#intake ??= await this.#createIntake();
         while (this.#lines.length > 0 && !this.#intake.batch.isFull) this.#intake.take(this.#lines.pop() as Line);
       }
       if (this.batch !== undefined || this.#isAtEnd) return;
@@ -112,10 +117,10 @@ export class Recording {
     if (line.frame.trim() !== '') this.#lines.push(line);
   }
 
-  async #createIntake(firstLine: string): Promise<Intake<Line>> {
+  async #createIntake(): Promise<Intake<Line>> {
     const { name, stream } = this.file;
-    const isJson = /\.(nd)?jsonl?(\.gz)?$/i.test(name) || /^\s*(\{|\[\s*\{)/.test(firstLine);
-    const format = this.file.format ?? (isJson ? 'json' : 'csv');
+    const firstLines = this.#lines.slice(-GUESS_LINES_MAX).map(({ frame }) => frame);
+    const format = this.file.format ?? guessFormat(name, firstLines);
     const sources = columnSources(stream, { device: isDeviceName(format) ? DEVICES[format] : undefined });
     const warn = (message: string): void => this.#tell(message, 1, () => `${name}: ${message}`);
     const arrivals = new RecordedArrivals(stream, sources, warn);
@@ -128,15 +133,7 @@ export class Recording {
       arrivalMs: (values) => arrivals.next(values),
       onWarning: warn,
       onRejected: (rejection, line) => this.#reject(rejection, line),
-      onBatch: (batch, lines) => {
-        for (const untimely of this.#host.push(batch)) {
-          this.#tell(
-            untimely.reason,
-            SAMPLES_MAX,
-            () => `${name}:${lines[untimely.reading].number}: ${describeUntimely(untimely)}`,
-          );
-        }
-      },
+      onBatch: (batch, lines) => this.order.follow(batch, lines, this.#host.push(batch)),
     });
   }
 

@@ -18,6 +18,7 @@ test.each([
   ['a byte order mark and CR LF', `\uFEFF${CSV.replaceAll('\n', '\r\n')}`],
   ['bare CR and no last line break', CSV.trim().replaceAll('\n', '\r')],
   ['UTF-16', Buffer.from(`\uFEFF${CSV}`, 'utf16le')],
+  ['NDJSON whose first line is cut', 'mp":4}\n{"site":"Láďa","temp":5.25,"time":1714557600}\n'],
   ['gzip', gzipSync(CSV)],
   [
     'NDJSON',
@@ -70,6 +71,34 @@ test('a stream that goes by arrival takes its times from the file, or else a sec
     [0, 1],
     [1000, 2],
   ]);
+});
+
+const BY_ARRIVAL = 'CREATE STREAM R (cps INT); CREATE STREAM copy AS SELECT cps FROM R';
+
+test('a recorded arrival that goes backwards is named by line', async () => {
+  const { stderr } = await replay('cps,time\n1,9000\n2,5000\n', [], BY_ARRIVAL);
+  expect(stderr).toMatch(/data:3: .* 4 s later, as line 2 .*sort the file.*TIME BY[\s\S]*1 moved to a later time/);
+});
+
+test.each([
+  ['{"time":1000,"status":"up"}\n{"time":2000,"cps":3}\n', 'no-fields'],
+  ['time,status\ntime,cps\n2000,3\n', 'no-header'],
+])('a time alone does not make a reading of %j', async (content, reason) => {
+  const run = await replay(content, [], BY_ARRIVAL);
+  expect(rowsOf(run)).toEqual([[2000, 3]]);
+  expect(run.stderr).toContain(`1 rejected (1 ${reason})`);
+});
+
+test('a row far in the future is blamed for those that it makes late', async () => {
+  const { stderr } = await replay(`${CSV}x,1,2042-05-01 10:00:31\nx,1,2024-05-01 10:00:32\n`);
+  expect(stderr).toMatch(/data:5: .*line 4 moved time on to 2042/);
+  expect(stderr).not.toContain('LATENESS');
+});
+
+test('options may come before the queries file', async () => {
+  const folder = folderWith({ 'q.sql': QUERIES, data: CSV });
+  const run = await weir(['replay', '--decode', 'R=csv', '--input', 'R=data', 'q.sql'], folder);
+  expect(rowsOf(run)).toHaveLength(1);
 });
 
 test('several streams start together and print in time order', async () => {
