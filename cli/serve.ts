@@ -44,5 +44,8 @@ export async function serve(setup: Setup, companion?: Companion): Promise<number
     await gateway.stop();
   }
   log('info', 'stopped');
-  return gateway.stoppedQueries.size > 0 ? EXIT_FAILED : EXIT_OK;
+  const status = gateway.stoppedQueries.size > 0 ? EXIT_FAILED : EXIT_OK;
+  // What is still unread has been counted as lost, and would keep the process alive for ever.
+  if (process.stdout.writableLength > 0) process.exit(status);
+  return status;
 }

@@ -3,7 +3,7 @@ import { loadFormat } from '../drivers/load-format.js';
 import type { Broker } from '../drivers/mqtt/broker.js';
 import { describeCounts } from '../drivers/reports.js';
 import { explain } from '../drivers/system-errors.js';
-import { plural } from '../drivers/text.js';
+import { plural, sampleOf } from '../drivers/text.js';
 import type { Closable, Output } from '../drivers/transport.js';
 import { Engine } from '../runtime/engine.js';
 import type { Batch } from '../runtime/input/batch.js';
@@ -100,7 +100,13 @@ export class Gateway {
   async #open(): Promise<void> {
     const { broker, inputs, outputs } = this.#setup;
     if (broker !== undefined) {
-      const starting = this.#host.transports.startBroker(broker);
+      const stalls = new Troubles(this.#host.clock, this.#host.log);
+      const starting = this.#host.transports.startBroker(broker, (client) =>
+        stalls.add(
+          'stalled',
+          () => `the embedded broker dropped the client ${sampleOf(client)}, which had stopped reading`,
+        ),
+      );
       this.#broker = await orExplain(starting, `cannot start the broker on ${broker.host}:${broker.port}`);
       this.#host.log('info', `the embedded broker is listening at ${this.#broker.url}`);
     }
@@ -146,8 +152,15 @@ export class Gateway {
     await Promise.all(this.#connections.map((connection) => connection.close()));
     for (const input of this.#inputs) input.flush();
     for (const stream of namesOf(this.#setup.program.streams)) {
-      const lastMs = this.#engine.lastReadingMs(stream);
+      // A sensor's clock may be ahead, and time that has not passed must not close windows or count as silence.
+      const lastMs = Math.min(this.#engine.lastReadingMs(stream), this.#host.clock.read().wallMs);
       if (lastMs > -Infinity) this.#engine.advance(lastMs, stream);
+      const { waiting } = this.#engine.counts(stream);
+      if (waiting > 0)
+        this.#host.log(
+          'warn',
+          `${stream}: ${plural(waiting, 'reading')} ahead of the clock had not taken effect at the stop`,
+        );
     }
     await Promise.all(this.#outputs.map(({ output }) => output.close()));
     await this.#broker?.close();

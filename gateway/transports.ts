@@ -10,7 +10,7 @@ import type { InputTransport, MqttSetup, OutputSetup } from './config/setup.js';
 
 /** The outside world, as a gateway sees it. A simulator hands it another. */
 export interface Transports {
-  startBroker(address: Address): Promise<Broker>;
+  startBroker(address: Address, onStalled: (client: string) => void): Promise<Broker>;
   openInput(transport: InputTransport, events: InputEvents): Promise<Closable>;
   openOutput(output: OutputSetup, events: OutputEvents): Promise<Output>;
 }
@@ -24,9 +24,9 @@ export function systemTransports(clock: Clock): Transports {
     return { url: embedded.url, isVersion3: true };
   };
   return {
-    async startBroker(address) {
+    async startBroker(address, onStalled) {
       const { startBroker } = await import('../drivers/mqtt/broker.js');
-      embedded = await startBroker(address);
+      embedded = await startBroker(address, onStalled);
       return embedded;
     },
 
@@ -45,10 +45,11 @@ export function systemTransports(clock: Clock): Transports {
 
     async openOutput({ transport, queries }, events) {
       if (transport.kind === 'file') return new FileOutput(transport, events);
-      if (transport.kind === 'terminal') return openTerminalOutput(transport.format, queries, events);
+      if (transport.kind === 'terminal') return openTerminalOutput(transport.format, queries, clock, events);
       const encode = transport.format === 'cbor' ? (await import('../drivers/formats/cbor.js')).encodeCbor : encodeJson;
       const { MqttOutput } = await import('../drivers/mqtt/output.js');
-      return new MqttOutput({ ...transport, endpoint: endpointOf(transport), encode }, clock, events);
+      const isView = (query: string): boolean => queries.some(({ name, kind }) => name === query && kind === 'view');
+      return new MqttOutput({ ...transport, endpoint: endpointOf(transport), encode, isView }, clock, events);
     },
   };
 }

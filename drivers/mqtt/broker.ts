@@ -4,6 +4,8 @@ import { Aedes } from 'aedes';
 import type { Closable } from '../transport.js';
 
 const CONNECTIONS_MAX = 1024;
+/** Publishers wait while a subscriber's socket is full, so one that has stalled must go soon. */
+const DRAIN_TIMEOUT_MS = 2000;
 
 export interface Address {
   readonly host: string;
@@ -16,9 +18,19 @@ export interface Broker extends Closable {
   readonly url: string;
 }
 
-/** Starts the embedded broker, which speaks MQTT 3.1.1 and keeps everything in memory. */
-export async function startBroker({ host, port }: Address): Promise<Broker> {
-  const aedes = await Aedes.createBroker();
+/**
+ * Starts the embedded broker, which speaks MQTT 3.1.1 and keeps everything in memory.
+ * `onStalled` hears the id of each client that is dropped for not reading.
+ */
+export async function startBroker({ host, port }: Address, onStalled?: (client: string) => void): Promise<Broker> {
+  const aedes = await Aedes.createBroker({ drainTimeout: DRAIN_TIMEOUT_MS });
+  // The library gives this error no code, and repeats it for each write that was waiting.
+  const stalled = new WeakSet<object>();
+  aedes.on('clientError', (client, { message }) => {
+    if (message !== 'drain timeout' || stalled.has(client)) return;
+    stalled.add(client);
+    onStalled?.(client.id);
+  });
   const sockets = new Set<Socket>();
   const server = createServer({ noDelay: true }, (socket) => {
     sockets.add(socket.once('close', () => sockets.delete(socket)));

@@ -1,6 +1,7 @@
 import { foldName } from '../../runtime/names.js';
 import type { Result } from '../../runtime/results.js';
 import type { Value } from '../../runtime/values.js';
+import { RetainedRows } from './retained-rows.js';
 import type { Message } from './send-queue.js';
 import type { TopicTemplate } from './topics.js';
 
@@ -13,31 +14,51 @@ export interface MessageSettings {
   readonly topic: TopicTemplate;
   readonly packing: Packing;
   readonly encode: (value: unknown) => Buffer;
+  /** Only a view's rows are ever deleted. */
+  readonly isView: (query: string) => boolean;
 }
 
-/** Packs results that were made together into messages. */
-export function packMessages(results: readonly Result[], settings: MessageSettings): Message[] {
-  const { topic: template, packing, encode } = settings;
-  const topicOf = (result: Result): string => template.fill((placeholder) => valueIn(result, placeholder));
-  const message = (topic: string, payload: Buffer, held: readonly Result[]): Message => ({
-    topic,
-    payload,
-    resultCount: held.length,
-    isAlert: held.some(({ id }) => id !== undefined),
-  });
-  if (packing === 'each') return results.map((result) => message(topicOf(result), encode(result), [result]));
+/** Packs one output's results into messages. */
+export class MessagePacker {
+  readonly #retained = new RetainedRows();
+  readonly #settings: MessageSettings;
 
-  const byTopic = new Map<string, Result[]>();
-  for (const result of results) {
-    const topic = topicOf(result);
-    if (!byTopic.get(topic)?.push(result)) byTopic.set(topic, [result]);
+  constructor(settings: MessageSettings) {
+    this.#settings = settings;
   }
-  return [...byTopic].flatMap(([topic, held]) => {
-    if (packing === 'batch') return chunksOf(held).map((chunk) => message(topic, encode(chunk), chunk));
-    // An instant's deletes come before its inserts, so a delete is last only if nothing took the row's place.
-    const last = held[held.length - 1];
-    return message(topic, last.op === 'delete' ? Buffer.alloc(0) : encode(last), [last]);
-  });
+
+  /** Takes results that were made together. */
+  pack(results: readonly Result[]): Message[] {
+    const { topic: template, packing, encode } = this.#settings;
+    const topicOf = (result: Result): string => template.fill((placeholder) => valueIn(result, placeholder));
+    if (packing === 'each') return results.map((result) => message(topicOf(result), encode(result), [result]));
+
+    const byTopic = new Map<string, Result[]>();
+    for (const result of results) {
+      const topic = topicOf(result);
+      if (!byTopic.get(topic)?.push(result)) byTopic.set(topic, [result]);
+    }
+    return [...byTopic].flatMap(([topic, held]) =>
+      packing === 'batch'
+        ? chunksOf(held).map((chunk) => message(topic, encode(chunk), chunk))
+        : this.#packLatest(topic, held),
+    );
+  }
+
+  #packLatest(topic: string, results: readonly Result[]): Message[] {
+    let last: Result | undefined;
+    for (const result of results) {
+      if (result.op !== 'delete') this.#retained.publish(topic, result, this.#settings.isView(result.query));
+      else if (!this.#retained.withdraw(topic, result)) continue;
+      last = result;
+    }
+    if (last === undefined) return [];
+    return [message(topic, last.op === 'delete' ? Buffer.alloc(0) : this.#settings.encode(last), [last])];
+  }
+}
+
+function message(topic: string, payload: Buffer, held: readonly Result[]): Message {
+  return { topic, payload, resultCount: held.length, isAlert: held.some(({ id }) => id !== undefined) };
 }
 
 function valueIn({ query, row }: Result, placeholder: string): Value {

@@ -6,7 +6,7 @@ import { codeOf } from '../system-errors.js';
 import type { LinkStatus, Output, OutputEvents } from '../transport.js';
 import { connectToBroker } from './connection.js';
 import type { MqttEndpoint } from './endpoint.js';
-import { type MessageSettings, packMessages } from './messages.js';
+import { MessagePacker, type MessageSettings } from './messages.js';
 import { type Message, SendQueue } from './send-queue.js';
 
 const QUEUE_BYTES_MAX = 16 * 1024 * 1024;
@@ -30,6 +30,7 @@ export class MqttOutput implements Output {
   readonly #unpacked: Result[] = [];
   readonly #queue = new SendQueue(QUEUE_BYTES_MAX);
   readonly #inFlight = new Set<Message>();
+  readonly #packer: MessagePacker;
   readonly #link: Reconnector;
   readonly #settings: MqttOutputSettings;
   readonly #clock: Clock;
@@ -37,6 +38,7 @@ export class MqttOutput implements Output {
 
   constructor(settings: MqttOutputSettings, clock: Clock, events: OutputEvents) {
     this.#settings = settings;
+    this.#packer = new MessagePacker(settings);
     this.#clock = clock;
     this.#events = events;
     this.#link = new Reconnector(
@@ -56,7 +58,7 @@ export class MqttOutput implements Output {
 
   flush(): void {
     let dropped = 0;
-    for (const message of packMessages(this.#unpacked.splice(0), this.#settings)) dropped += this.#queue.add(message);
+    for (const message of this.#packer.pack(this.#unpacked.splice(0))) dropped += this.#queue.add(message);
     if (dropped > 0) this.#events.onLost(dropped, 'the queue for the broker is full');
     this.#send();
   }
@@ -95,18 +97,20 @@ export class MqttOutput implements Output {
   }
 
   #publish(client: MqttClient, message: Message): void {
-    const { qos, packing } = this.#settings;
+    const qos = Math.min(this.#settings.qos, client.serverProperties?.maximumQoS ?? 2) as 0 | 1 | 2;
+    const retain = this.#settings.packing === 'latest';
     this.#inFlight.add(message);
     const onDone = (error: Error | undefined): void => {
-      // A reason code is the broker's refusal, and final. Any other error is the connection's, and it will be retried.
-      const isRefused = typeof codeOf(error) === 'number';
+      // A refusal is final: the broker's has a reason code, and the library's, made for the broker's stated limits, leaves
+      // the connection up. Any other error is the connection's, and the message will be sent again.
+      const isRefused = typeof codeOf(error) === 'number' || (client.connected && client.stream.writable);
       if (client !== this.#client || (error && !isRefused)) return;
       this.#inFlight.delete(message);
       if (error) this.#events.onLost(message.resultCount, error.message);
       this.#send();
     };
     // At QoS 0 the library calls back at once, which would make sending a backlog one deep recursion.
-    client.publish(message.topic, message.payload, { qos, retain: packing === 'latest' }, (error) => {
+    client.publish(message.topic, message.payload, { qos, retain }, (error) => {
       queueMicrotask(() => onDone(error));
     });
   }

@@ -55,13 +55,18 @@ function address(error: string) {
     .refine(({ port }) => port <= 65_535, { error });
 }
 
-const URL_HINT = 'write a URL such as mqtt://127.0.0.1:1883';
+const URL_HINT = 'write a URL such as mqtt://127.0.0.1:1883, with %25 for a % in a password';
 
 function isBrokerUrl(written: string): boolean {
   if (!URL.canParse(written)) return false;
   const { protocol, hostname } = new URL(written);
-  // The client library throws on a % that is no escape.
-  return MQTT_PROTOCOLS.includes(protocol) && hostname !== '' && !/%(?![\da-f]{2})/i.test(written);
+  try {
+    // The client library throws on a % that is no escape, or whose bytes are not UTF-8.
+    decodeURIComponent(written);
+  } catch {
+    return false;
+  }
+  return MQTT_PROTOCOLS.includes(protocol) && hostname !== '';
 }
 
 const mqtt = section(

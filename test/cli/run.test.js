@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { decode, encode } from 'cbor-x';
@@ -85,6 +86,19 @@ test('a missing serial port is retried, and does not hold up the start or the st
   const gateway = gatewayWith('inputs: [{ stream: R, serial: { path: unplugged } }]');
   await gateway.logged(/no such port; retrying[\s\S]*ready/);
   expect(await gateway.stop()).toBe(0);
+});
+
+test('it exits though nothing reads its results, and counts them as lost', async () => {
+  const gateway = gatewayWith('broker: 0\ninputs: [{ stream: R, mqtt: { topic: in } }]');
+  gateway.child.stdout.pause();
+  await gateway.logged(/ready/);
+  const client = await mqttClient(/mqtt:\S+/.exec(gateway.stderr)[0]);
+  for (let count = 0; count < 20; count++) await client.publish('in', JSON.stringify(Array(1000).fill({ temp: 1 })));
+  await client.publish('in', 'garbage');
+  await gateway.logged(/bad-json/);
+  gateway.child.kill();
+  expect(await once(gateway.child, 'exit')).toEqual([0, null]);
+  await gateway.logged(/results lost in all/);
 });
 
 test('a bad config stops it before anything starts', async () => {

@@ -39,6 +39,7 @@ test.each([
   [input('mqtt: { topik: a }'), '4:26', 'topic'],
   [input('mqtt: { topic: a, qos: 3 }'), '4:41', '0, 1 or 2'],
   [input('mqtt: { topic: a, url: "localhost:1883" }'), '4:41', 'mqtt://'],
+  [input('mqtt: { topic: a, url: "mqtt://u:p%E0x@h" }'), '4:41', '%25'],
   [input('mqtt: { topic: "a/{sensr}" }'), '4:33', 'sensor'],
   [input('mqtt: { topic: "a/#/b" }'), '4:33', 'alone'],
   [input('mqtt: { topic: a }, format: jsno'), '4:46', 'json'],

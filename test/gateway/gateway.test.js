@@ -78,6 +78,15 @@ test('a stop lets waiting readings close their windows', async () => {
   expect(lines).toEqual(['10 insert 1 1']);
 });
 
+test('a stop does not run time on to a reading that is ahead of the clock', async () => {
+  const { clock, send, lines, logs, gateway } = await start();
+  send({});
+  send({ time: clock.wallMs + 50_000 }, 's/2');
+  await gateway.stop();
+  expect(lines).toEqual([]);
+  expect(logs).toContain('R: 1 reading ahead of the clock had not taken effect at the stop');
+});
+
 test('a link that keeps failing is logged once, without its password', async () => {
   const { events, logs } = await start();
   for (let attempt = 0; attempt < 5; attempt++) events.onStatus({ isUp: false, reason: 'refused' });

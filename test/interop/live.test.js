@@ -108,3 +108,28 @@ test.for([
     expect(gateway.stderr).toContain('is the device set to 9600 baud?');
   },
 );
+
+test.for(['max_packet_size 512', 'max_packet_size 512\nmax_qos 0'])(
+  'results that are too large for a broker with %j are counted, and hold up no others',
+  async (limits, context) => {
+    const port = await freePort();
+    const url = `mqtt://127.0.0.1:${port}`;
+    await startMosquitto(context, port, `allow_anonymous true\n${limits}`);
+    const folder = folderWith({
+      'q.sql': 'CREATE STREAM R (note TEXT); CREATE STREAM copy AS SELECT * FROM R',
+      'weir.yaml': `queries: q.sql\nbroker: 0\ninputs: [{ stream: R, mqtt: { topic: in } }]
+outputs: [{ mqtt: { url: "${url}", topic: out } }]`,
+    });
+    const reader = await mqttClient(url, 'out');
+    const gateway = launchWeir(['run'], folder);
+    await gateway.logged(/ready/);
+    const sensors = await mqttClient(/listening at (mqtt:\S+)/.exec(gateway.stderr)[1]);
+    for (let count = 0; count < 30; count++) await sensors.publish('in', JSON.stringify({ note: 'x'.repeat(1000) }));
+    await sensors.publish('in', '{"note":"short"}');
+    await eventually(() =>
+      expect(reader.messages.map(({ payload }) => JSON.parse(payload).row.note)).toEqual(['short']),
+    );
+    expect(await gateway.stop()).toBe(0);
+    expect(gateway.stderr).toMatch(/Maximum Packet Size[\s\S]*30 results lost in all/);
+  },
+);

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { packMessages } from '../../../drivers/mqtt/messages.ts';
+import { MessagePacker } from '../../../drivers/mqtt/messages.ts';
 import { SendQueue } from '../../../drivers/mqtt/send-queue.ts';
 import { TopicPattern, TopicTemplate } from '../../../drivers/mqtt/topics.ts';
 import { problemOf } from '../../support/engine.js';
@@ -19,14 +19,21 @@ test.each(['a/#/b', 'a+', 'a/{b', '{a}{b}', 'a\0'])('%j is no topic to subscribe
   expect(problemOf(() => new TopicPattern(text)).code).toBe('bad-topic');
 });
 
-function pack(packing, results) {
+function packer(packing) {
   const encode = (value) => Buffer.from(String([value].flat().map(({ op }) => op)));
-  const messages = packMessages(
-    results.map(([op, site]) => ({ query: 'q', op, row: { Site: site } })),
-    { topic: new TopicTemplate('{query}/{site}'), packing, encode },
-  );
-  return messages.map(({ topic, payload }) => `${topic} ${payload}`);
+  const messages = new MessagePacker({
+    topic: new TopicTemplate('{query}/{site}'),
+    packing,
+    encode,
+    isView: () => true,
+  });
+  return (...results) =>
+    messages
+      .pack(results.map(([op, site, temp]) => ({ query: 'q', op, row: { Site: site, temp } })))
+      .map(({ topic, payload }) => `${topic} ${payload}`);
 }
+
+const pack = (packing, results) => packer(packing)(...results);
 
 test('a value cannot leave its level of a topic', () => {
   expect(pack('each', [['insert', '$a/+#%\n{query}é']])).toEqual(['q/%24a%2F%2B%23%25%0A{query}é insert']);
@@ -40,6 +47,19 @@ const CHANGES = [
 
 test('latest sends no delete for a replaced row, and empties the topic of one that is gone', () => {
   expect(pack('latest', CHANGES)).toEqual(['q/a insert', 'q/b ']);
+});
+
+test('latest empties a topic only when the last copy of the retained row is deleted', () => {
+  const send = packer('latest');
+  for (const temp of [20, 21, 20]) expect(send(['insert', 'a', temp])).toEqual(['q/a insert']);
+  expect([20, 21, 20].map((temp) => send(['delete', 'a', temp]))).toEqual([[], [], ['q/a ']]);
+  expect(send(['insert', 'a', 1], ['insert', 'a', 2], ['delete', 'a', 1])).toEqual(['q/a insert']);
+});
+
+test('latest still empties the topic of a row that it had no room to remember', () => {
+  const send = packer('latest');
+  for (let temp = 0; temp < 50_000; temp++) send(['insert', 'a', temp]);
+  expect([send(['insert', 'b', 1]), send(['delete', 'b', 1])]).toEqual([['q/b insert'], ['q/b ']]);
 });
 
 test('batch sends one list a topic', () => {
