@@ -1,126 +1,131 @@
-import { messageOf, refuse } from './errors.js';
-import { Graph } from './graph.js';
+import { refuse } from './errors.js';
 import { Batch, type Rejection } from './input/batch.js';
 import type { StreamSchema } from './input/schema.js';
-import { Source, type StreamCounts, type Untimely } from './input/source.js';
+import type { StreamCounts, Untimely } from './input/source.js';
 import type { ClockReading } from './input/watermark.js';
-import { foldName, namesOf, suggest } from './names.js';
-import type { OnFault } from './operators/outlet.js';
-import { compile, type Program } from './planning/compile.js';
-import { horizonOf } from './planning/horizon.js';
-import type { Query } from './planning/plan.js';
-import { Publisher, type Result } from './results.js';
-import type { Account } from './state/memory.js';
-import { TextPool } from './state/text-pool.js';
+import { parseStatements } from './language/parse-statements.js';
+import type { Statement } from './language/syntax.js';
+import { ListenerGuard } from './listeners.js';
+import { foldName, namesOf } from './names.js';
+import { UNIT_TABLE } from './planning/catalog.js';
+import { amend, compile, compileEdit, type Program } from './planning/compile.js';
+import { horizons } from './planning/horizon.js';
+import type { Query } from './planning/query.js';
+import { type Answer, answer, type QuestionLimits } from './questions/answer.js';
+import { planFollowed, prepare } from './questions/prepare.js';
+import type { Question } from './questions/question.js';
+import type { Result } from './results.js';
+import { MEBIBYTE, type QueryListeners, Runner, type StoppedQuery, type Unmatched } from './runner.js';
 
-const MEBIBYTE = 1024 * 1024;
+/** What a followed query may do in one call to the engine, which keeps it from holding up the alerts. */
+const FOLLOWED_WORK_MAX = 500_000;
 
 export interface EngineOptions {
   readonly onResult: (result: Result) => void;
   /** Hears of each reading that is late, or too far in the future. */
   readonly onUntimely?: (reading: Untimely) => void;
+  /** Hears of each reading that feeds an alert and matches no row of a table that it is joined to. */
+  readonly onUnmatched?: (reading: Unmatched) => void;
   /** Hears of a query that had to stop. The others go on. Left out, the call that stopped it throws. */
   readonly onStopped?: (query: StoppedQuery) => void;
   /** Keeps this engine's alert ids apart from those of others. */
   readonly name?: string | undefined;
   /** When all state together passes this, the queries that hold the most are stopped. 256 MiB if left out. */
   readonly stateBytesMax?: number | undefined;
-  /** The rows that one stream may hold back for reordering. 16 MiB if left out. */
+  /** The rows that one stream may hold back for reordering, and that it may keep for RETAIN. 16 MiB each if left out. */
   readonly reorderBytesMax?: number | undefined;
+  readonly retainBytesMax?: number | undefined;
+  /** False keeps filters and join probes in the order written. */
+  readonly isAdaptive?: boolean | undefined;
 }
 
-export interface StoppedQuery {
-  readonly query: string;
-  readonly reason: string;
-}
-
-/**
- * Runs a program. It is synchronous, and has no clock, I/O or chance of its own: `start`, `push`, `tick`, `advance` and
- * `finish` are all that changes it, so the same calls always give the same results.
- */
+/** Runs a program. It is synchronous, and has no clock, I/O or chance of its own: the same calls give the same results. */
 export class Engine {
-  readonly program: Program;
-  readonly #options: EngineOptions;
-  readonly #texts = new TextPool();
-  readonly #sources = new Map<string, Source>();
-  readonly #graph: Graph;
-  #hasStarted = false;
-  #isRunning = false;
-  /** What the host's listeners threw during this call. It is rethrown at the end, when the state is whole again. */
-  readonly #listenerErrors: unknown[] = [];
+  #program: Program;
+  readonly #runner: Runner;
+  readonly #listeners = new ListenerGuard();
 
   constructor(program: Program | string, options: EngineOptions) {
-    this.program = typeof program === 'string' ? compile(program) : program;
-    this.#options = options;
-    const texts = this.#texts;
-    const onFault: OnFault = (consumer, error) => this.#stop(this.#graph.queriesUsing(consumer), messageOf(error));
-    const onUntimely = this.#guard(options.onUntimely);
-    const reorderBytesMax = options.reorderBytesMax ?? 16 * MEBIBYTE;
-    for (const schema of this.program.streams) {
-      this.#sources.set(foldName(schema.name), new Source(schema, { texts, reorderBytesMax, onFault, onUntimely }));
-    }
-    this.#graph = new Graph({ texts, onFault, sourceNamed: (stream) => this.#source(stream) });
-    const publishing = { texts, engineName: options.name ?? '', onResult: this.#guard(options.onResult) };
-    for (const query of this.program.queries) this.#graph.add(query, new Publisher(query, publishing));
+    this.#program = typeof program === 'string' ? compile(program) : program;
+    this.#runner = new Runner({
+      ...this.#guarded(options),
+      name: options.name ?? '',
+      functions: this.#program.catalog.functions,
+      isAdaptive: options.isAdaptive ?? true,
+      stateBytesMax: options.stateBytesMax ?? 256 * MEBIBYTE,
+      reorderBytesMax: options.reorderBytesMax ?? 16 * MEBIBYTE,
+      retainBytesMax: options.retainBytesMax ?? 16 * MEBIBYTE,
+      onUntimely: this.#listeners.guard(options.onUntimely),
+      onUnmatched: options.onUnmatched && this.#listeners.guard(options.onUnmatched),
+    });
+    const { inputs } = this.#runner;
+    const unit = new Batch(UNIT_TABLE, 1);
+    unit.append([]);
+    inputs.declare(UNIT_TABLE);
+    inputs.push(unit, undefined);
+    this.#runner.adopt(this.#program);
+    for (const edit of this.#program.edits) inputs.table(edit.table).edit(edit, Number.NaN);
   }
 
-  schema(stream: string): StreamSchema {
-    return this.#source(stream).schema;
+  /** As it stands, after any `execute`. */
+  get program(): Program {
+    return this.#program;
+  }
+
+  /** Of a stream or a table. */
+  schema(name: string): StreamSchema {
+    return this.#runner.inputs.named(name).schema;
   }
 
   /** Says when time starts. Without it, that is at the first tick or the earliest reading. */
   start(timeMs: number): void {
-    if (this.#hasStarted || !Number.isFinite(timeMs)) return;
-    this.#hasStarted = true;
-    for (const source of this.#sources.values()) source.startMs = Math.min(source.startMs, Math.floor(timeMs));
+    this.#run(() => this.#runner.inputs.start(timeMs));
   }
 
-  /** Takes in a batch, which is the caller's again on return. A live host passes its `clock`. */
+  /** Takes in a batch, which is the caller's again on return. A table's rows are upserted. A live host passes its `clock`. */
   push(batch: Batch, clock?: ClockReading): void {
-    const source = this.#source(batch.stream.name);
-    if (batch.stream.columns !== source.schema.columns) {
-      refuse(
-        'wrong-batch',
-        undefined,
-        'this batch was made for another program',
-        'make it with new Batch(engine.schema(name))',
-      );
-    }
-    this.#run(() => {
-      source.push(batch, clock);
-      this.start(source.startMs);
-    });
+    this.#run(() => this.#runner.inputs.push(batch, clock));
   }
 
-  /** Takes in one reading, by column name. `arrivalMs` is its time if the stream has no TIME BY. */
-  insert(stream: string, reading: Readonly<Record<string, unknown>>, arrivalMs?: number): Rejection | undefined {
-    const batch = new Batch(this.schema(stream), 1);
-    const fields = new Map(Object.entries(reading).map(([name, value]) => [foldName(name), value]));
-    const values = batch.stream.columns.map(({ name }) => fields.get(foldName(name)));
+  /** Takes in one reading or row, by column name. `arrivalMs` is its time if the stream has no TIME BY. */
+  insert(name: string, reading: Readonly<Record<string, unknown>>, arrivalMs?: number): Rejection | undefined {
+    const batch = new Batch(this.schema(name), 1);
+    const fields = new Map(Object.entries(reading).map(([field, value]) => [foldName(field), value]));
+    const values = batch.stream.columns.map((column) => fields.get(foldName(column.name)));
     const rejection = batch.append(values, arrivalMs);
     if (rejection === undefined) this.push(batch);
     return rejection;
   }
 
+  /** Swaps all of a table's rows at one instant or, if the new ones are rejected, leaves it as it was. */
+  replaceTable(name: string, batches: readonly Batch[]): Rejection | undefined {
+    const { inputs } = this.#runner;
+    for (const batch of batches) {
+      if (inputs.takerOf(batch) !== inputs.table(name))
+        refuse('wrong-batch', undefined, `this batch is not for ${name}`);
+    }
+    return this.#run(() => inputs.table(name).replace(batches));
+  }
+
+  /** Edits tables, and adds, replaces, pauses and drops queries. Each statement is done whole or throws; each gets a line. */
+  execute(sql: string): string[] {
+    return parseStatements({ name: 'query', text: sql }).map((statement) => this.#run(() => this.#execute(statement)));
+  }
+
   /** Lets time pass on a live host, so that windows close and silence is noticed though nothing arrives. */
   tick(clock: ClockReading): void {
-    this.#run(() => {
-      this.start(clock.wallMs);
-      for (const source of this.#sources.values()) {
-        source.watermark.tick(clock);
-        source.release();
-      }
-    });
+    this.#run(() => this.#runner.inputs.tick(clock));
   }
 
   /** How long a live host may sleep before a tick has something to do, if no reading comes. */
   idleMs(clock: ClockReading): number {
+    const { inputs, graph } = this.#runner;
     let idleMs = Infinity;
-    const consider = (deadlineMs: number, { watermark }: Source): void => {
-      idleMs = Math.min(idleMs, deadlineMs + 1 - watermark.runningMs(clock));
+    const consider = (instantMs: number, streams: readonly string[]): void => {
+      if (instantMs < Infinity) idleMs = Math.min(idleMs, inputs.waitMs(instantMs, streams, clock));
     };
-    for (const source of this.#sources.values()) consider(source.deadlineMs(), source);
-    for (const { operator, source } of this.#graph.nodes) consider(operator.deadlineMs(), source);
+    for (const source of inputs.sources) consider(source.deadlineMs(), [source.schema.name]);
+    for (const { operator, plan } of graph.nodes) consider(operator.awaitedMs(), plan.streams);
     return Math.max(0, idleMs);
   }
 
@@ -128,115 +133,82 @@ export class Engine {
   advance(throughMs: number, stream?: string): void {
     if (!Number.isFinite(throughMs))
       refuse('bad-time', undefined, `cannot advance to ${throughMs}`, 'pass Unix milliseconds');
-    this.#run(() => {
-      for (const source of stream === undefined ? this.#sources.values() : [this.#source(stream)]) {
-        source.watermark.raise(Math.floor(throughMs) + 1);
-        source.release();
-      }
-    });
+    this.#run(() => this.#runner.inputs.advance(Math.floor(throughMs), stream));
   }
 
   /** Ends a recording: runs to the last reading, and on to the last boundary whose window holds one. */
   finish(): void {
     const lastReadingMs = (stream: string): number => this.lastReadingMs(stream);
-    const endMs = Math.max(
-      ...namesOf(this.program.streams).map(lastReadingMs),
-      ...this.program.queries.map(({ plan }) => horizonOf(plan, lastReadingMs)),
-    );
+    const horizonOf = horizons(lastReadingMs);
+    const { streams, queries } = this.#program;
+    const endMs = Math.max(...namesOf(streams).map(lastReadingMs), ...queries.map(({ plan }) => horizonOf(plan)));
     if (endMs > -Infinity) this.advance(endMs);
+  }
+
+  /** Answers a one-time question from what is held now. */
+  ask(sql: string, limits?: Partial<QuestionLimits>): Answer {
+    return answer(this.prepare(sql), limits, this.#program.catalog.functions);
+  }
+
+  /** The quick half of `ask`: a copy of all that the question needs, for `answer` to work on in another thread. */
+  prepare(sql: string): Question {
+    return this.#listeners.run(() => prepare(sql, this.#program, this.#runner));
+  }
+
+  /** Keeps a SELECT standing, with no name, until it is stopped or does too much work at once. */
+  follow(sql: string, listeners: Pick<EngineOptions, 'onResult' | 'onStopped'>): { query: Query; stop(): void } {
+    const query = planFollowed(sql, this.#program);
+    const run = this.#run(() => this.#runner.start(query, this.#guarded(listeners), FOLLOWED_WORK_MAX));
+    return { query, stop: () => this.#runner.stop(run) };
   }
 
   /** Every instant of a stream through this one is complete. */
   completeThroughMs(stream: string): number {
-    return this.#source(stream).watermark.valueMs - 1;
+    return this.#runner.inputs.source(stream).watermark.valueMs - 1;
   }
 
   /** The time of a stream's newest accepted reading; -Infinity before the first. */
   lastReadingMs(stream: string): number {
-    return this.#source(stream).lastReadingMs;
+    return this.#runner.inputs.source(stream).lastReadingMs;
   }
 
-  counts(stream: string): StreamCounts {
-    return this.#source(stream).counts;
+  /** Of a stream, or of the rows pushed to a table. */
+  counts(name: string): StreamCounts {
+    return { ...this.#runner.inputs.named(name).counts };
   }
 
-  /** All state: windows, groups, alert keys, reorder buffers and text. */
+  /** All state: windows, groups, joins, tables, alert keys, reorder buffers and text. */
   get stateBytes(): number {
-    return this.#accounts().reduce((total, account) => total + account.bytes, this.#texts.bytes);
+    return this.#runner.stateBytes;
   }
 
-  #source(stream: string): Source {
-    const source = this.#sources.get(foldName(stream));
-    if (source !== undefined) return source;
-    const hint = suggest(stream, namesOf(this.program.streams));
-    return refuse('unknown-name', undefined, `no stream named ${stream} is declared`, hint);
-  }
-
-  #accounts(): Account[] {
-    return [...this.#sources.values(), ...this.#graph.nodes].map(({ account }) => account);
-  }
-
-  #run(input: () => void): void {
-    if (this.#isRunning) {
-      refuse(
-        'reentered',
-        undefined,
-        'the engine was called from one of its own listeners',
-        'queue the call until this one returns',
-      );
+  #execute(statement: Statement): string {
+    const { inputs } = this.#runner;
+    if (statement.kind === 'edit') {
+      const edit = compileEdit(this.#program, statement);
+      const count = inputs.table(edit.table).edit(edit, inputs.startMs === undefined ? Number.NaN : inputs.tableTimeMs);
+      return `${statement.edit.kind.toUpperCase()} ${edit.table}: ${count} ${count === 1 ? 'row' : 'rows'}`;
     }
-    this.#isRunning = true;
-    try {
-      input();
-      this.#keepWithinLimit();
-    } finally {
-      this.#isRunning = false;
-    }
-    const errors = this.#listenerErrors.splice(0);
-    if (errors.length > 0) throw errors[0];
+    this.#program = amend(this.#program, statement);
+    const name =
+      statement.kind === 'create' ? statement.definition.name.text : 'name' in statement ? statement.name.text : '';
+    this.#runner.adopt(this.#program, foldName(name));
+    return `${statement.kind.toUpperCase()} ${name}`;
   }
 
-  #guard<Event>(listener: ((event: Event) => void) | undefined): (event: Event) => void {
-    return (event) => {
-      try {
-        listener?.(event);
-      } catch (error) {
-        if (this.#listenerErrors.length === 0) this.#listenerErrors.push(error);
-      }
-    };
+  #run<Outcome>(input: () => Outcome): Outcome {
+    return this.#listeners.run(() => {
+      const outcome = input();
+      this.#runner.tidy();
+      return outcome;
+    });
   }
 
-  #keepWithinLimit(): void {
-    const limit = this.#options.stateBytesMax ?? 256 * MEBIBYTE;
-    const bytes = this.stateBytes;
-    if (bytes <= limit && !this.#texts.isSweepDue(bytes)) return;
-    do this.#texts.sweep(this.#accounts().flatMap((account) => account.valueArrays()));
-    while (this.stateBytes > limit && this.#shedLargest(limit));
+  #guarded({ onResult, onStopped = throwStopped }: Pick<EngineOptions, 'onResult' | 'onStopped'>): QueryListeners {
+    return { onResult: this.#listeners.guard(onResult), onStopped: this.#listeners.guard(onStopped) };
   }
+}
 
-  /** Relieves whatever holds the most: a reorder buffer gives up half its wait, an operator's queries stop. */
-  #shedLargest(limit: number): boolean {
-    const waiting = [...this.#sources.values()].filter(({ counts }) => counts.waiting > 0);
-    const [largest] = [...waiting, ...this.#graph.nodes].sort(
-      (left, right) => right.account.bytes - left.account.bytes,
-    );
-    if (largest === undefined) return false;
-    if (largest instanceof Source) {
-      largest.shrinkTo(Math.floor(largest.counts.waiting / 2));
-    } else {
-      const reason = `all state passed ${Number((limit / MEBIBYTE).toFixed(1))} MiB, and it held the most`;
-      this.#stop([...largest.queries], `${reason}; shorten its window, add a SLIDE, or group by fewer keys`);
-    }
-    return true;
-  }
-
-  #stop(queries: readonly Query[], reason: string): void {
-    const report = this.#guard<StoppedQuery>(
-      this.#options.onStopped ?? (({ query }) => refuse('query-stopped', undefined, `${query} has stopped: ${reason}`)),
-    );
-    for (const query of queries) {
-      this.#graph.remove(query);
-      report({ query: query.name, reason });
-    }
-  }
+function throwStopped({ query, reason }: StoppedQuery): never {
+  return refuse('query-stopped', undefined, `${query} has stopped: ${reason}`);
 }

@@ -1,93 +1,152 @@
-import { omitSpan } from './expressions/expression.js';
-import type { Source } from './input/source.js';
-import { createOperator } from './operators/create.js';
-import type { Operator } from './operators/operator.js';
+import { createOperator } from './create-operator.js';
+import type { Holder, Operator, OperatorContext } from './operators/operator.js';
 import { type Consumer, type OnFault, Outlet } from './operators/outlet.js';
-import { type Plan, type Query, sourceOf, widthOf } from './planning/plan.js';
-import { Account } from './state/memory.js';
-import type { TextPool } from './state/text-pool.js';
+import { Store } from './operators/store.js';
+import { holdsItsRows, makePlan, type Plan } from './planning/plan.js';
+import { Account, type AccountLimits } from './state/memory.js';
 
-/** A running step, shared by every query whose plan holds the same step over the same input. */
-export interface Node {
+/** Where a step's rows come out. */
+export interface Feed {
+  readonly outlet: Outlet;
+  /** If it can tell a reader that joins late what it has sent so far. */
+  readonly holder?: Holder | undefined;
+}
+
+/** A running step, shared by every plan that holds the same step over the same inputs. */
+export interface Node extends Feed {
+  readonly plan: Plan;
   readonly operator: Operator;
   readonly account: Account;
-  /** The stream whose time it follows. */
-  readonly source: Source;
-  readonly input: Outlet;
-  readonly outlet: Outlet;
-  readonly queries: Set<Query>;
+  readonly inputs: readonly (Feed | Node)[];
+  readonly owners: Set<Owner>;
+  /** The time from which it has seen every reading, where that is before its own start. */
+  readonly informedSinceMs: number;
 }
 
-export interface GraphContext {
-  readonly texts: TextPool;
+/** Whatever a plan is run for. It takes the plan's rows. */
+export interface Owner {
+  readonly plan: Plan;
+  readonly consumer?: Consumer;
+}
+
+export interface GraphContext extends Pick<OperatorContext, 'texts' | 'functions' | 'isAdaptive'> {
+  readonly limits: AccountLimits;
   readonly onFault: OnFault;
-  readonly sourceNamed: (stream: string) => Source;
+  /** The rows of a step that needs no operator, such as a source. */
+  feedOf(plan: Plan): Feed | undefined;
 }
 
-/** The operators of all queries, and how they are wired. A derived stream runs once however many queries read it. */
+/** A reader that joins one of these late misses nothing that it wants. An alert's plan has its name, and so one reader. */
+const JOINABLE: readonly Plan['kind'][] = ['store', 'stream', 'reading-alert', 'relation-alert', 'silence-alert'];
+
+/**
+ * The operators of all plans, and how they are wired.
+ *
+ * A plan that is added while others run shares each step that can bring it up to date, and starts its own copy of any
+ * other. So it starts warm from the windows that are there, and disturbs none of them.
+ */
 export class Graph {
-  /** By canonical form: the step's own fields, and the number of the outlet that it reads. */
-  readonly #nodes = new Map<string, Node>();
-  readonly #outletNumbers = new WeakMap<Outlet, number>();
-  #outletCount = 0;
-  readonly #ends = new Map<Query, { readonly input: Outlet; readonly consumer: Consumer }>();
+  readonly nodes = new Set<Node>();
+  /** The newest node for each fingerprint. */
+  readonly #byFingerprint = new Map<string, Node>();
+  readonly #ends = new Map<Owner, Feed>();
   readonly #context: GraphContext;
 
   constructor(context: GraphContext) {
     this.#context = context;
   }
 
-  get nodes(): Iterable<Node> {
-    return this.#nodes.values();
+  /** The step for a plan, if one is running that a new reader could share. */
+  running(plan: Plan): Node | undefined {
+    const node = this.#byFingerprint.get(plan.fingerprint);
+    const isUnused = node?.outlet.throughMs === undefined && !(plan.isUnordered && plan.kind === 'attach');
+    return isUnused || holdsItsRows(plan) || JOINABLE.includes(plan.kind) ? node : undefined;
   }
 
-  add(query: Query, consumer: Consumer): void {
-    const input = this.#outletOf(query.plan, query);
-    input.connect(consumer);
-    this.#ends.set(query, { input, consumer });
+  /** The store of a stream's rows, if a window or RETAIN keeps one. */
+  storeOf(stream: Plan): Store | undefined {
+    return this.running(makePlan({ kind: 'store' }, [stream]))?.operator as Store | undefined;
   }
 
-  /** Takes a query out, and with it the operators that no other query uses. */
-  remove(query: Query): void {
-    const end = this.#ends.get(query);
-    end?.input.disconnect(end.consumer);
-    this.#ends.delete(query);
-    for (const [form, node] of this.#nodes) {
-      if (!node.queries.delete(query) || node.queries.size > 0) continue;
-      node.input.disconnect(node.operator);
-      this.#nodes.delete(form);
+  /** `beforeStart` hears the time from which the plan will know of every reading, before any row is sent. */
+  add(owner: Owner, beforeStart?: (informedSinceMs: number) => void): void {
+    const edges: [Feed, Consumer][] = [];
+    const end = this.#build(owner.plan, owner, edges);
+    this.#ends.set(owner, end);
+    if (owner.consumer !== undefined) edges.push([end, owner.consumer]);
+    beforeStart?.(informedSince(end));
+    const late = edges.filter(([{ outlet }]) => outlet.throughMs !== undefined);
+    for (const [{ outlet }, consumer] of edges) outlet.connect(consumer);
+    for (const [feed, consumer] of late) this.#catchUp(feed, consumer);
+  }
+
+  /** Takes a plan out, and with it the operators that no other uses. */
+  remove(owner: Owner): void {
+    if (owner.consumer !== undefined) this.#ends.get(owner)?.outlet.disconnect(owner.consumer);
+    this.#ends.delete(owner);
+    for (const node of this.nodes) {
+      if (!node.owners.delete(owner) || node.owners.size > 0) continue;
+      for (const [input, { outlet }] of node.inputs.entries()) outlet.disconnect(node.operator.port(input));
+      node.operator.close();
+      this.nodes.delete(node);
+      if (this.#byFingerprint.get(node.plan.fingerprint) === node) this.#byFingerprint.delete(node.plan.fingerprint);
     }
   }
 
-  /** The queries that cannot go on without a consumer. */
-  queriesUsing(consumer: Consumer): Query[] {
-    const node = [...this.nodes].find(({ operator }) => operator === consumer);
-    if (node !== undefined) return [...node.queries];
-    return [...this.#ends].flatMap(([query, end]) => (end.consumer === consumer ? [query] : []));
+  /** Those that cannot go on without a consumer. */
+  ownersOf(consumer: Consumer): Owner[] {
+    const node = [...this.nodes].find(({ operator, inputs }) =>
+      inputs.some((_, input) => operator.port(input) === consumer),
+    );
+    return node === undefined
+      ? [...this.#ends.keys()].filter((owner) => owner.consumer === consumer)
+      : [...node.owners];
   }
 
-  #outletOf(plan: Plan, query: Query): Outlet {
-    const { texts, onFault, sourceNamed } = this.#context;
-    const source = sourceNamed(sourceOf(plan).stream);
-    if (plan.kind === 'source') return plan.order === 'time' ? source.ordered : source.arrivals;
-    const input = this.#outletOf(plan.input, query);
-    const form = JSON.stringify({ ...plan, input: this.#numberOf(input) }, omitSpan);
-    let node = this.#nodes.get(form);
-    if (node === undefined) {
-      const account = new Account();
-      const outlet = new Outlet(account, widthOf(plan), onFault);
-      const operator = createOperator(plan, { account, texts, outlet, inputWidth: widthOf(plan.input) });
-      node = { operator, account, source, input, outlet, queries: new Set() };
-      this.#nodes.set(form, node);
-      input.connect(operator);
-    }
-    node.queries.add(query);
-    return node.outlet;
+  #build(plan: Plan, owner: Owner, edges: [Feed, Consumer][]): Feed {
+    const context = this.#context;
+    const found = context.feedOf(plan) ?? this.running(plan);
+    if (found !== undefined) return claim(found, owner);
+    const inputs = plan.inputs.map((input) => this.#build(input, owner, edges));
+    const account = new Account(context.limits);
+    const outlet = new Outlet(account, plan.names.length, context.onFault);
+    const upstream = isNode(inputs[0]) ? inputs[0].operator : undefined;
+    const operator = createOperator(plan, { ...context, account, outlet, upstream });
+    const holder = holdsItsRows(plan) ? (operator as Operator & Holder) : undefined;
+    const informedSinceMs = Math.max(...inputs.map(informedSince));
+    const node = { plan, operator, account, outlet, holder, inputs, owners: new Set([owner]), informedSinceMs };
+    this.nodes.add(node);
+    this.#byFingerprint.set(plan.fingerprint, node);
+    for (const [input, feed] of inputs.entries()) edges.push([feed, operator.port(input)]);
+    return node;
   }
 
-  #numberOf(outlet: Outlet): number {
-    const number = this.#outletNumbers.get(outlet) ?? this.#outletCount++;
-    this.#outletNumbers.set(outlet, number);
-    return number;
+  #catchUp({ outlet, holder }: Feed, consumer: Consumer): void {
+    const timeMs = (outlet.throughMs as number) + 1;
+    const own = new Outlet(new Account(), outlet.width, this.#context.onFault);
+    own.connect(consumer);
+    own.begin(timeMs);
+    holder?.replay(own, timeMs);
+    own.flush();
   }
+}
+
+function isNode(feed: Feed): feed is Node {
+  return 'operator' in feed;
+}
+
+function claim(feed: Feed, owner: Owner): Feed {
+  if (!isNode(feed) || feed.owners.has(owner)) return feed;
+  feed.owners.add(owner);
+  for (const input of feed.inputs) claim(input, owner);
+  return feed;
+}
+
+/** Infinity where a new reader knows of nothing before its own start. */
+export function informedSince(feed: Feed): number {
+  if (!isNode(feed)) return feed.holder === undefined ? Infinity : -Infinity;
+  const { startMs } = feed.outlet;
+  if (startMs === undefined) return feed.informedSinceMs;
+  if (feed.operator instanceof Store) return feed.operator.heldSinceMs;
+  return feed.plan.kind === 'stream' ? Infinity : Math.min(feed.informedSinceMs, startMs);
 }

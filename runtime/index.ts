@@ -1,10 +1,15 @@
 /** The `weir-edge` library: the engine alone, with no I/O. */
-export { Engine, type EngineOptions, type StoppedQuery } from './engine.js';
+export { Engine, type EngineOptions } from './engine.js';
 export { describeProblem, locate, type Problem, type Span, WeirError } from './errors.js';
+export type { UserAggregate, UserFunction } from './functions/registry.js';
 export { Batch, type Rejection } from './input/batch.js';
 export type { StreamColumn, StreamSchema } from './input/schema.js';
 export type { StreamCounts, Untimely } from './input/source.js';
 export type { ClockReading } from './input/watermark.js';
 export { type CompileOptions, compile, type Program } from './planning/compile.js';
+export { drawPlans, type Explanation, explain } from './planning/explain.js';
+export { type Answer, answer, type QuestionLimits } from './questions/answer.js';
+export type { Question } from './questions/question.js';
 export type { Result } from './results.js';
+export type { StoppedQuery, Unmatched } from './runner.js';
 export type { Column, ColumnType, Row, Value } from './values.js';

@@ -1,9 +1,10 @@
-import { ALERT_OPS, type AlertOp, alertId, NOTICE_ONSET, NOTICE_OP, NOTICE_ORDINAL } from './alerts/notice.js';
+import { ALERT_OPS, type AlertOp, NOTICE_NAMES, NOTICE_ONSET, NOTICE_OP, NOTICE_ORDINAL } from './alerts/notice.js';
+import { Calendar, stayOf } from './calendar.js';
+import { fingerprint } from './fingerprint.js';
 import type { Consumer } from './operators/outlet.js';
-import { type Query, widthOf } from './planning/plan.js';
+import type { Query, Reach } from './planning/query.js';
 import { COUNT, HEADER_WIDTH, TIME } from './rows.js';
 import type { TextPool } from './state/text-pool.js';
-import { boundaryAtOrBefore } from './time.js';
 import type { Row } from './values.js';
 
 /** One shape everywhere: a line of NDJSON, an MQTT payload, what the library hands to its host. */
@@ -15,8 +16,10 @@ export interface Result {
   row: Row;
   /** The time that a stepped window covers; `end` is exclusive. */
   window?: { start: number; end: number };
-  /** The window reaches back before the start. */
+  /** The window reaches back before the start, or before what is held. */
   partial?: true;
+  /** FILL made this row, for a key that had no readings. */
+  filled?: true;
   /** On alerts: the same from a key's `fire` to its `clear`, and new the next time that it fires. */
   id?: string;
   severity?: string;
@@ -29,21 +32,32 @@ export interface PublisherContext {
   readonly onResult: (result: Result) => void;
 }
 
+/** Whether any window behind a result at this instant reaches back before a time. */
+export function reachesBefore({ windows }: Reach, instantMs: number, timeMs: number): boolean {
+  return windows.some(({ lifetime, extraMs }) => stayOf(lifetime).oldestMs(instantMs) - extraMs < timeMs);
+}
+
 /** The end of a query's plan: turns its rows into results. No state. */
 export class Publisher implements Consumer {
-  #startMs = -Infinity;
+  /** The time from which the plan knows of every reading, if that is before it begins. */
+  informedSinceMs = Infinity;
+  /** Windows only move on, so once none reaches before the start, none will again. */
+  #mayBePartial = false;
+  readonly #calendar: Calendar | undefined;
   readonly #query: Query;
   readonly #stride: number;
   readonly #context: PublisherContext;
 
   constructor(query: Query, context: PublisherContext) {
     this.#query = query;
-    this.#stride = HEADER_WIDTH + widthOf(query.plan);
+    this.#stride = HEADER_WIDTH + query.plan.names.length;
+    this.#calendar = query.reach.step && new Calendar(query.reach.step.steps);
     this.#context = context;
   }
 
   begin(startMs: number): void {
-    this.#startMs = startMs;
+    this.informedSinceMs = Math.min(this.informedSinceMs, startMs);
+    this.#mayBePartial = true;
   }
 
   push(rows: Float64Array, start: number, end: number): void {
@@ -56,17 +70,17 @@ export class Publisher implements Consumer {
   advance(): void {}
 
   #resultOf(rows: Float64Array, at: number): Result {
-    const { name, columns, alert } = this.#query;
+    const { name, columns, alert, isFilled } = this.#query;
     const row: Row = {};
     for (let index = 0; index < columns.length; index++) {
       row[columns[index].name] = this.#context.texts.decode(rows[at + HEADER_WIDTH + index], columns[index].type);
     }
     const result: Result = { query: name, time: rows[at + TIME], op: rows[at + COUNT] > 0 ? 'insert' : 'delete', row };
     if (alert !== undefined) {
-      const notice = at + HEADER_WIDTH + columns.length;
+      const notice = at + this.#stride - NOTICE_NAMES.length;
       const key = alert.keys.map((index) => row[columns[index].name]);
       result.op = ALERT_OPS[rows[notice + NOTICE_OP]];
-      result.id = alertId([
+      result.id = fingerprint([
         this.#context.engineName,
         name,
         key,
@@ -75,15 +89,19 @@ export class Publisher implements Consumer {
       ]);
       result.severity = alert.severity;
     }
+    if (isFilled && rows[at + HEADER_WIDTH + columns.length] === 1) result.filled = true;
     // These two carry a row of some earlier window.
     if (result.op !== 'delete' && result.op !== 'stale') this.#describeWindow(result);
     return result;
   }
 
   #describeWindow(result: Result): void {
-    const { step, lookBackMs } = this.#query.reach;
-    const endMs = step === undefined ? result.time : boundaryAtOrBefore(result.time, step.slideMs);
-    if (step !== undefined) result.window = { start: endMs - step.rangeMs, end: endMs };
-    if (lookBackMs > 0 && endMs - lookBackMs < this.#startMs) result.partial = true;
+    const { reach } = this.#query;
+    if (this.#calendar !== undefined) {
+      const end = this.#calendar.boundaryAtOrBefore(result.time - (reach.step?.delayMs ?? 0));
+      result.window = { start: this.#calendar.startOf(end), end };
+    }
+    this.#mayBePartial &&= reachesBefore(reach, result.time, this.informedSinceMs);
+    if (this.#mayBePartial) result.partial = true;
   }
 }

@@ -8,6 +8,8 @@ export type Value = number | string | boolean | null;
 
 export type Row = Record<string, Value>;
 
+export const COLUMNS_MAX = 256;
+
 export interface Column {
   readonly name: string;
   readonly type: Type;

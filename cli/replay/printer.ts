@@ -3,7 +3,7 @@ import { jsonLine } from '../../drivers/results/json.js';
 import { tableLines } from '../../drivers/results/table.js';
 import { hasColour } from '../../drivers/results/terminal-output.js';
 import { codeOf } from '../../drivers/system-errors.js';
-import type { Query } from '../../runtime/planning/plan.js';
+import type { Query } from '../../runtime/planning/query.js';
 import type { Result } from '../../runtime/results.js';
 import { EXIT_OK } from '../exit.js';
 

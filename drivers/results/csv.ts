@@ -1,5 +1,5 @@
 import Papa from 'papaparse';
-import type { Query } from '../../runtime/planning/plan.js';
+import type { Query } from '../../runtime/planning/query.js';
 import type { Result } from '../../runtime/results.js';
 
 const OWN_HEADINGS = ['query', 'time', 'op'];

@@ -1,4 +1,4 @@
-import type { Query } from '../../runtime/planning/plan.js';
+import type { Query } from '../../runtime/planning/query.js';
 import type { Result } from '../../runtime/results.js';
 import { formatTime } from '../../runtime/time.js';
 import type { Column, Value } from '../../runtime/values.js';

@@ -1,4 +1,4 @@
-import type { Query } from '../../runtime/planning/plan.js';
+import type { Query } from '../../runtime/planning/query.js';
 import { type Clock, within } from '../clock.js';
 import type { Output, OutputEvents } from '../transport.js';
 import { jsonLine } from './json.js';

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { TopicTemplate } from '../../drivers/mqtt/topics.js';
 import { findByName, foldName, namesOf, suggest } from '../../runtime/names.js';
-import type { Query } from '../../runtime/planning/plan.js';
+import type { Query } from '../../runtime/planning/query.js';
 import { type ConfigContext, requireOneOf, resolveMqtt } from './context.js';
 import type { Path, YamlDocument } from './document.js';
 import type { MqttConfig, OutputConfig } from './schema.js';

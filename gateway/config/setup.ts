@@ -11,7 +11,7 @@ import type { SerialSettings } from '../../drivers/serial/input.js';
 import type { Problem } from '../../runtime/errors.js';
 import type { StreamSchema } from '../../runtime/input/schema.js';
 import type { Program } from '../../runtime/planning/compile.js';
-import type { Query } from '../../runtime/planning/plan.js';
+import type { Query } from '../../runtime/planning/query.js';
 
 export interface Setup {
   readonly name: string | undefined;

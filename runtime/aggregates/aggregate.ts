@@ -10,7 +10,7 @@ export interface Run {
 /**
  * An aggregate, defined once for every place that needs one. Its state is `width` doubles somewhere in an array.
  *
- * Nothing here subtracts: windows that lose rows merge the states that remain, so a spike that has left leaves no
+ * No float is subtracted: windows that lose rows merge the states that remain, so a spike that has left leaves no
  * rounding error behind.
  */
 export interface Aggregate {
@@ -19,13 +19,17 @@ export interface Aggregate {
   /** Whether `merge` gives the same result with its two sides swapped. It is always associative. */
   readonly commutes: boolean;
 
+  /** Whether adding a row with a negative COUNT takes it out again exactly. */
+  readonly isReversible?: boolean;
+
   empty(state: Float64Array, at: number): void;
 
   /**
    * Adds the value `valueOffset` into each row, which may be NULL, to the state `stateOffset` into that row's record,
-   * as often as the row's COUNT says. Each aggregate has this loop to itself: a call a value costs more than the adding.
+   * as often as the row's COUNT says. `otherOffset` is that of the second operand, if it has one.
+   * Each aggregate has this loop to itself: a call a value costs more than the adding.
    */
-  add(records: Float64Array, stateOffset: number, run: Run, valueOffset: number): void;
+  add(records: Float64Array, stateOffset: number, run: Run, valueOffset: number, otherOffset: number): void;
 
   /** Folds a later state into an earlier one. */
   merge(earlier: Float64Array, earlierAt: number, later: Float64Array, laterAt: number): void;

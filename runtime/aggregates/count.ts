@@ -6,6 +6,7 @@ import type { Aggregate } from './aggregate.js';
 export const count: Aggregate = {
   width: 1,
   commutes: true,
+  isReversible: true,
   empty(state, at) {
     state[at] = 0;
   },

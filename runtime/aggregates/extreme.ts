@@ -24,10 +24,13 @@ export class Extreme implements Aggregate {
   }
 
   merge(earlier: Float64Array, earlierAt: number, later: Float64Array, laterAt: number): void {
-    const best = earlier[earlierAt];
-    const value = later[laterAt];
-    const lead = this.texts === undefined ? value - best : this.texts.compare(value, best);
-    if (this.sign * lead > 0 || isNull(best)) earlier[earlierAt] = value;
+    if (this.beats(later[laterAt], earlier[earlierAt]) || isNull(earlier[earlierAt]))
+      earlier[earlierAt] = later[laterAt];
+  }
+
+  /** False if either is NULL. */
+  beats(value: number, other: number): boolean {
+    return this.sign * (this.texts === undefined ? value - other : this.texts.compare(value, other)) > 0;
   }
 
   result(state: Float64Array, at: number): number {

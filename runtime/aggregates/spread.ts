@@ -1,5 +1,5 @@
 /**
- * The sample standard deviation, from sums of each value's distance to a pivot, which is the first value seen. The
+ * The sample variance, from sums of each value's distance to a pivot, which is the first value seen. The
  * pivot keeps a large common offset out of the squares, so a constant has a spread of exactly 0. Unlike Welford's
  * method nothing is divided until the end, so whole and binary-fraction readings give one answer in any merge order.
  */
@@ -12,7 +12,7 @@ const PIVOT = 1;
 const DISTANCES = 2;
 const SQUARES = 3;
 
-export const standardDeviation: Aggregate = {
+export const variance: Aggregate = {
   width: 4,
   commutes: true,
   empty(state, at) {
@@ -45,6 +45,11 @@ export const standardDeviation: Aggregate = {
     const count = state[at + SEEN];
     if (count < 2) return NULL;
     const scatter = count * state[at + SQUARES] - state[at + DISTANCES] ** 2;
-    return finiteOrNull(Math.sqrt(Math.max(0, scatter) / (count * (count - 1))));
+    return finiteOrNull(Math.max(0, scatter) / (count * (count - 1)));
   },
+};
+
+export const standardDeviation: Aggregate = {
+  ...variance,
+  result: (state, at) => Math.sqrt(variance.result(state, at)),
 };

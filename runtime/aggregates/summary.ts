@@ -7,26 +7,26 @@ export function createRun(stride: number, capacity: number): Run {
 
 export interface SummaryPart {
   readonly aggregate: Aggregate;
-  /** Where its operand lies in an input row. */
-  readonly operandOffset: number;
+  /** Where its operands lie in an input row. */
+  readonly operandOffsets: readonly number[];
+  /** Where its result goes. */
+  readonly resultOffset: number;
 }
 
-/** All the aggregates of one query, with their states side by side, handled as one. */
+/** Several aggregates, with their states side by side, handled as one. */
 export class Summary {
   readonly width: number;
-  readonly resultCount: number;
   readonly #parts: readonly (SummaryPart & { readonly stateOffset: number })[];
   readonly #single = createRun(0, 1);
 
   constructor(parts: readonly SummaryPart[]) {
     let width = 0;
-    this.#parts = parts.map(({ aggregate, operandOffset }) => {
+    this.#parts = parts.map(({ aggregate, operandOffsets, resultOffset }) => {
       const stateOffset = width;
       width += aggregate.width;
-      return { aggregate, operandOffset, stateOffset };
+      return { aggregate, operandOffsets, resultOffset, stateOffset };
     });
     this.width = width;
-    this.resultCount = parts.length;
   }
 
   empty(state: Float64Array, at: number): void {
@@ -35,8 +35,8 @@ export class Summary {
 
   /** Adds each row of a run to the state `stateAt` into its record. */
   addRun(records: Float64Array, stateAt: number, run: Run): void {
-    for (const { aggregate, stateOffset, operandOffset } of this.#parts) {
-      aggregate.add(records, stateAt + stateOffset, run, operandOffset);
+    for (const { aggregate, stateOffset, operandOffsets } of this.#parts) {
+      aggregate.add(records, stateAt + stateOffset, run, operandOffsets[0], operandOffsets[operandOffsets.length - 1]);
     }
   }
 
@@ -52,11 +52,9 @@ export class Summary {
     }
   }
 
-  /** Writes `resultCount` values. */
   results(state: Float64Array, at: number, into: Float64Array, intoAt: number): void {
-    for (let index = 0; index < this.#parts.length; index++) {
-      const { aggregate, stateOffset } = this.#parts[index];
-      into[intoAt + index] = aggregate.result(state, at + stateOffset);
+    for (const { aggregate, stateOffset, resultOffset } of this.#parts) {
+      into[intoAt + resultOffset] = aggregate.result(state, at + stateOffset);
     }
   }
 }

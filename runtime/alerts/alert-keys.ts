@@ -1,6 +1,6 @@
 import type { OperatorContext } from '../operators/operator.js';
 import type { Outlet } from '../operators/outlet.js';
-import { offsetOfColumn } from '../rows.js';
+import { HEADER_WIDTH, offsetOfColumn } from '../rows.js';
 import { type KeyOffsets, KeyTable } from '../state/key-table.js';
 import { copyValues } from '../state/memory.js';
 import type { Slab } from '../state/slab.js';
@@ -29,11 +29,11 @@ export class AlertKeys {
   readonly #rowAt: number;
   readonly #rowWidth: number;
 
-  constructor(context: OperatorContext, keyColumns: readonly number[], ownFields: number) {
+  constructor(context: OperatorContext, rowWidth: number, keyColumns: readonly number[], ownFields: number) {
     this.#key = keyColumns.map(offsetOfColumn);
     this.#outlet = context.outlet;
     this.#rowAt = FIRST_OWN_FIELD + ownFields;
-    this.#rowWidth = context.inputWidth;
+    this.#rowWidth = rowWidth;
     this.#table = new KeyTable(context.account, keyColumns.length, this.#rowAt + this.#rowWidth);
     this.records = this.#table.records;
     this.timers = new Timers(context.account, this.records, TIMER);
@@ -45,6 +45,11 @@ export class AlertKeys {
 
   add(rows: Float64Array, at: number): number {
     return this.#table.insert(rows, at, this.#key);
+  }
+
+  /** Where the row that `remember` set starts, as if it had a header. */
+  rowOf(key: number): number {
+    return key + this.#rowAt - HEADER_WIDTH;
   }
 
   forget(key: number): void {

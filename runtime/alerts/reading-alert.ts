@@ -1,6 +1,5 @@
-import { compileExpression, type Evaluate } from '../expressions/evaluate.js';
-import { Operator, type OperatorContext } from '../operators/operator.js';
-import type { StepOf } from '../planning/plan.js';
+import { type OperatorContext, UnaryOperator } from '../operators/operator.js';
+import type { AlertCondition, Plan } from '../planning/plan.js';
 import { HEADER_WIDTH, TIME } from '../rows.js';
 import { NONE } from '../state/slab.js';
 import { AlertKeys, FIRST_OWN_FIELD } from './alert-keys.js';
@@ -17,19 +16,15 @@ const OWN_FIELDS = 2;
  * Old news can raise a key but never calm it: a reading that is late, or older than one that the key has had already,
  * neither clears the key nor breaks its hold. Memory: the keys that are holding or raised.
  */
-export class ReadingAlert extends Operator {
+export class ReadingAlert extends UnaryOperator {
   readonly #keys: AlertKeys;
-  readonly #fire: Evaluate;
-  readonly #clear: Evaluate;
   readonly #holdMs: number;
   #completeThroughMs = -Infinity;
   #readings = 0;
 
-  constructor(plan: StepOf<'reading-alert'>, context: OperatorContext) {
-    super(context);
-    this.#keys = new AlertKeys(context, plan.keys, OWN_FIELDS);
-    this.#fire = plan.fire === undefined ? () => 1 : compileExpression(plan.fire, context);
-    this.#clear = compileExpression(plan.clear, context);
+  constructor(plan: Plan & AlertCondition, context: OperatorContext) {
+    super(plan, context);
+    this.#keys = new AlertKeys(context, this.inputWidth, plan.keys, OWN_FIELDS);
     this.#holdMs = plan.holdMs;
   }
 
@@ -51,17 +46,19 @@ export class ReadingAlert extends Operator {
     const keys = this.#keys;
     const timeMs = rows[at + TIME];
     const key = keys.find(rows, at);
+    const fires = rows[at + this.inputStride - 2];
+    const clears = rows[at + this.inputStride - 1];
     this.#readings++;
     if (key === NONE) {
-      if (this.#fire(rows, at) === 1) this.#startHold(rows, at);
+      if (fires === 1) this.#startHold(rows, at);
       return;
     }
     if (keys.timers.dueMs(key) < timeMs) this.#endHold(key, keys.timers.dueMs(key));
     if (timeMs <= this.#completeThroughMs || timeMs < keys.records.data[key + NEWEST]) return;
     this.#note(key, rows, at);
     if (!keys.isRaised(key)) {
-      if (this.#fire(rows, at) === 0) keys.forget(key);
-    } else if (this.#clear(rows, at) === 1) {
+      if (fires === 0) keys.forget(key);
+    } else if (clears === 1) {
       keys.clear(key, timeMs);
       keys.forget(key);
     }

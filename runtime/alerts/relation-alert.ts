@@ -1,8 +1,8 @@
-import { compileExpression, type Evaluate } from '../expressions/evaluate.js';
 import { InstantOperator, type OperatorContext } from '../operators/operator.js';
-import type { StepOf } from '../planning/plan.js';
-import { COUNT, offsetsOfColumns, TIME } from '../rows.js';
-import { LIST_WIDTH, RowBag } from '../state/row-bag.js';
+import type { AlertCondition, Plan } from '../planning/plan.js';
+import { COUNT, HEADER_WIDTH, offsetOfColumn, TIME } from '../rows.js';
+import { IndexedBag } from '../state/indexed-bag.js';
+import type { KeyOffsets } from '../state/key-table.js';
 import { NONE } from '../state/slab.js';
 import { Worklist } from '../state/worklist.js';
 import { AlertKeys, FIRST_OWN_FIELD } from './alert-keys.js';
@@ -12,10 +12,12 @@ const CHANGED = FIRST_OWN_FIELD;
 const ROWS = FIRST_OWN_FIELD + 1;
 const CALM_ROWS = FIRST_OWN_FIELD + 2;
 const CLEARING_ROWS = FIRST_OWN_FIELD + 3;
-/** The rows for which FIRE WHEN is true, and the rest. */
-const FIRING_LIST = FIRST_OWN_FIELD + 4;
-const OTHER_LIST = FIRING_LIST + LIST_WIDTH;
-const OWN_FIELDS = 4 + 2 * LIST_WIDTH;
+/** Always 1, so that the record can be used to look up the key's rows for which FIRE WHEN is true. */
+const TRUE = FIRST_OWN_FIELD + 4;
+const OWN_FIELDS = 5;
+
+const BY_KEY = 0;
+const BY_KEY_AND_FIRING = 1;
 
 /**
  * Watches a relation, key by key, once each instant is complete. Any one of a key's rows can fire it, and all must agree
@@ -26,44 +28,48 @@ const OWN_FIELDS = 4 + 2 * LIST_WIDTH;
 export class RelationAlert extends InstantOperator {
   readonly #keys: AlertKeys;
   readonly #changed: Worklist;
-  readonly #bag: RowBag;
-  readonly #fire: Evaluate;
-  readonly #clear: Evaluate;
-  /** With no FIRE WHEN, having a row is the condition, and so having none is good news. */
+  readonly #bag: IndexedBag;
+  /** Where the keys of the bag's two indexes lie in a key's record. */
+  readonly #keyInRecord: KeyOffsets;
+  readonly #firingInRecord: KeyOffsets;
   readonly #clearsWhenEmpty: boolean;
   readonly #holdMs: number;
   #instantMs = -Infinity;
 
-  constructor(plan: StepOf<'relation-alert'>, context: OperatorContext) {
-    super(context);
-    this.#keys = new AlertKeys(context, plan.keys, OWN_FIELDS);
+  constructor(plan: Plan & AlertCondition, context: OperatorContext) {
+    super(plan, context);
+    const width = this.inputWidth;
+    this.#keys = new AlertKeys(context, width, plan.keys, OWN_FIELDS);
     this.#changed = new Worklist(this.#keys.records, CHANGED);
-    this.#bag = new RowBag(context.account, offsetsOfColumns(context.inputWidth));
-    this.#fire = plan.fire === undefined ? () => 1 : compileExpression(plan.fire, context);
-    this.#clear = compileExpression(plan.clear, context);
-    this.#clearsWhenEmpty = plan.fire === undefined;
+    this.#bag = new IndexedBag(context.account, width, [plan.keys, [...plan.keys, width - 2]]);
+    this.#keyInRecord = plan.keys.map((index) => this.#keys.rowOf(0) + offsetOfColumn(index));
+    this.#firingInRecord = [...this.#keyInRecord, TRUE];
+    this.#clearsWhenEmpty = plan.clearsWhenEmpty;
     this.#holdMs = plan.holdMs;
   }
 
-  deadlineMs(): number {
+  override deadlineMs(): number {
     return this.#changed.isEmpty ? this.#keys.timers.earliestMs : this.#instantMs;
   }
 
   protected accept(rows: Float64Array, at: number): void {
     this.#instantMs = rows[at + TIME];
     let key = this.#keys.find(rows, at);
-    if (key === NONE) key = this.#keys.add(rows, at);
+    if (key === NONE) {
+      key = this.#keys.add(rows, at);
+      this.#keys.remember(key, rows, at + HEADER_WIDTH);
+    }
     const { data } = this.#keys.records;
     const count = rows[at + COUNT];
-    const fires = this.#fire(rows, at);
+    data[key + TRUE] = 1;
     data[key + ROWS] += count;
-    if (fires === 0) data[key + CALM_ROWS] += count;
-    if (this.#clear(rows, at) === 1) data[key + CLEARING_ROWS] += count;
-    this.#bag.change(data, key + (fires === 1 ? FIRING_LIST : OTHER_LIST), rows, at, count);
+    if (rows[at + this.inputStride - 2] === 0) data[key + CALM_ROWS] += count;
+    if (rows[at + this.inputStride - 1] === 1) data[key + CLEARING_ROWS] += count;
+    this.#bag.change(rows, at, count);
     this.#changed.add(key);
   }
 
-  protected settle(timeMs: number): void {
+  protected override settle(timeMs: number): void {
     const keys = this.#keys;
     while (!this.#changed.isEmpty) {
       const key = this.#changed.take();
@@ -80,8 +86,8 @@ export class RelationAlert extends InstantOperator {
   #judgeRows(key: number, timeMs: number): void {
     const keys = this.#keys;
     const { data } = keys.records;
-    const firing = this.#bag.newest(data, key + FIRING_LIST);
-    const shown = firing === NONE ? this.#bag.newest(data, key + OTHER_LIST) : firing;
+    const firing = this.#bag.newest(BY_KEY_AND_FIRING, data, key, this.#firingInRecord);
+    const shown = firing === NONE ? this.#bag.newest(BY_KEY, data, key, this.#keyInRecord) : firing;
     keys.remember(key, this.#bag.data, this.#bag.valuesAt(shown));
     if (keys.isRaised(key)) {
       if (data[key + CLEARING_ROWS] === data[key + ROWS]) keys.clear(key, timeMs);

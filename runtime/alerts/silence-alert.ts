@@ -1,52 +1,58 @@
-import { InstantOperator, type OperatorContext } from '../operators/operator.js';
-import type { StepOf } from '../planning/plan.js';
-import { HEADER_WIDTH, TIME } from '../rows.js';
+import { MergingOperator } from '../operators/merging-operator.js';
+import type { OperatorContext } from '../operators/operator.js';
+import type { PlanOf } from '../planning/plan.js';
+import { COUNT, HEADER_WIDTH, TIME } from '../rows.js';
 import { NONE } from '../state/slab.js';
 import { AlertKeys, FIRST_OWN_FIELD } from './alert-keys.js';
 
 const LAST_HEARD = FIRST_OWN_FIELD;
 const OWN_FIELDS = 1;
+const HEARD = 0;
 
 /**
  * Fires for a key that has had no row for a time, and clears at its next. Input rows are the keys alone.
- * With no key columns there is one key, known in advance, so it is timed from the start.
  *
- * Memory: every key ever heard. Each row: O(1), since a timer is moved only when it comes due too early.
+ * A key in the second input is timed from when it enters, though it has never been heard, and is cleared and forgotten
+ * when it leaves. With no key columns there is one key, known in advance, so it is timed from the start.
+ * Memory: every key heard or expected. Each row: O(1), since a timer is moved only when it comes due too early.
  */
-export class SilenceAlert extends InstantOperator {
+export class SilenceAlert extends MergingOperator {
   readonly #keys: AlertKeys;
   readonly #silentMs: number;
 
-  constructor(plan: StepOf<'silence-alert'>, context: OperatorContext) {
-    super(context);
-    const keyColumns = Array.from({ length: context.inputWidth }, (_, index) => index);
-    this.#keys = new AlertKeys(context, keyColumns, OWN_FIELDS);
+  constructor(plan: PlanOf<'silence-alert'>, context: OperatorContext) {
+    super(plan, context);
+    const keyColumns = Array.from({ length: this.inputWidth }, (_, index) => index);
+    this.#keys = new AlertKeys(context, this.inputWidth, keyColumns, OWN_FIELDS);
     this.#silentMs = plan.silentMs;
   }
 
   override begin(startMs: number): void {
     super.begin(startMs);
-    if (this.inputStride === HEADER_WIDTH) this.accept(Float64Array.of(startMs, 1), 0);
+    if (this.inputWidth === 0) this.accept(HEARD, Float64Array.of(startMs, 1), 0);
   }
 
-  deadlineMs(): number {
+  override deadlineMs(): number {
     return this.#keys.timers.earliestMs;
   }
 
-  protected accept(rows: Float64Array, at: number): void {
+  protected accept(input: number, rows: Float64Array, at: number): void {
     const keys = this.#keys;
     const timeMs = rows[at + TIME];
+    const isRetired = rows[at + COUNT] < 0;
     let key = keys.find(rows, at);
+    if (key !== NONE && input !== HEARD && !isRetired) return;
     if (key === NONE) {
       key = keys.add(rows, at);
       keys.remember(key, rows, at + HEADER_WIDTH);
     }
     keys.records.data[key + LAST_HEARD] = timeMs;
     if (keys.isRaised(key)) keys.clear(key, timeMs);
-    if (!keys.isTimed(key)) keys.timers.set(key, timeMs + this.#silentMs);
+    if (isRetired) keys.forget(key);
+    else if (!keys.isTimed(key)) keys.timers.set(key, timeMs + this.#silentMs);
   }
 
-  protected settle(timeMs: number): void {
+  protected override settle(timeMs: number): void {
     const keys = this.#keys;
     while (keys.timers.earliestMs <= timeMs) {
       const key = keys.timers.takeEarliest();

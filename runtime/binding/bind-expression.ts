@@ -1,21 +1,19 @@
-import { AGGREGATE_FUNCTIONS, isAggregateName } from '../aggregates/functions.js';
 import { refuse } from '../errors.js';
 import { constant, type Expression, operation } from '../expressions/expression.js';
 import type { ExpressionSyntax, SyntaxOf } from '../language/syntax.js';
-import { suggest } from '../names.js';
-import type { TimeZone } from '../time-zone.js';
-import type { Scope } from './scope.js';
+import { bindCall, requireSelect } from './bind-call.js';
+import { refer } from './bound.js';
+import type { Clause, Setting } from './clause.js';
 import { arithmeticType, type Operand, requireCondition, requireNumber, unify } from './types.js';
 
 /** Resolves the names in expressions and checks their types. */
 export class ExpressionBinder {
-  readonly #scope: Scope;
-  readonly #zone: TimeZone | undefined;
+  readonly #clause: Clause;
+  readonly #setting: Setting;
 
-  /** `zone` is that of times written without one. */
-  constructor(scope: Scope, zone: TimeZone | undefined) {
-    this.#scope = scope;
-    this.#zone = zone;
+  constructor(clause: Clause, setting: Setting) {
+    this.#clause = clause;
+    this.#setting = setting;
   }
 
   bind(syntax: ExpressionSyntax): Expression {
@@ -23,13 +21,17 @@ export class ExpressionBinder {
       case 'literal':
         return constant(syntax.value, syntax.type);
       case 'column':
-        return this.#scope.resolve(syntax);
+        return this.#clause.resolve(syntax);
       case 'operation':
         return this.#bindOperation(syntax);
       case 'case':
         return this.#bindCase(syntax);
+      case 'cast':
+        return this.#bindCast(syntax);
       case 'call':
         return this.#bindCall(syntax);
+      case 'subquery':
+        return this.#bindSubquery(syntax);
     }
   }
 
@@ -45,7 +47,7 @@ export class ExpressionBinder {
   #unify(parts: readonly ExpressionSyntax[]): ReturnType<typeof unify> {
     return unify(
       parts.map((part) => this.#operand(part)),
-      this.#zone,
+      this.#setting.zone,
     );
   }
 
@@ -86,21 +88,38 @@ export class ExpressionBinder {
     return operation(subject ? 'CASE OF' : 'CASE', [...head, ...pairs, values[branches.length]], type);
   }
 
-  #bindCall({ name: written, operands, span }: SyntaxOf<'call'>): Expression {
-    const name = written.text.toUpperCase();
-    if (!isAggregateName(name)) {
-      const hint = suggest(name, Object.keys(AGGREGATE_FUNCTIONS));
-      refuse('unknown-function', written.span, `there is no function ${written.text}`, hint);
+  #bindCall(syntax: SyntaxOf<'call'>): Expression {
+    const setting = this.#setting;
+    const bind = (operand: ExpressionSyntax, clause: Clause): Operand =>
+      new ExpressionBinder(clause, setting).#operand(operand);
+    return bindCall(syntax, { clause: this.#clause, setting, bind });
+  }
+
+  #bindCast({ operand, type, span }: SyntaxOf<'cast'>): Expression {
+    const cast = this.#bindCall({ kind: 'call', name: { text: `CAST AS ${type}`, span }, operands: [operand], span });
+    const isTimeAsText = cast.kind === 'function' && type === 'TEXT' && cast.operands[0].type === 'TIMESTAMP';
+    return isTimeAsText ? { ...cast, name: 'FORMAT_TIME' } : cast;
+  }
+
+  #bindSubquery({ use, query, subject, span }: SyntaxOf<'subquery'>): Expression {
+    const { index, fields, outer } = requireSelect(this.#clause, 'a subquery', span).bindSubquery(query);
+    if (use !== 'exists' && fields.length !== 1) {
+      refuse(
+        'wrong-operands',
+        query.span,
+        `this subquery gives ${fields.length} columns`,
+        'select just one, or use EXISTS',
+      );
     }
-    const inner = this.#scope.aggregates;
-    if ('place' in inner) refuse('misplaced-aggregate', span, `${name} cannot be used in ${inner.place}`, inner.hint);
-    if (operands === '*' && name === 'COUNT') return { kind: 'aggregate', name, operands: [], type: 'INT' };
-    if (operands === '*' || operands.length !== 1) {
-      refuse('wrong-operands', span, `${name} takes one value`, `write ${name}(column)`);
-    }
-    const definition = AGGREGATE_FUNCTIONS[name];
-    const operand = new ExpressionBinder(inner, this.#zone).#operand(operands[0]);
-    const value = definition.takesText ? operand.expression : requireNumber(operand, name);
-    return { kind: 'aggregate', name, operands: [value], type: definition.resultType(value.type) };
+    const inner = { expression: refer(fields[0]), span: query.span };
+    const tested = subject ? unify([this.#operand(subject), inner], this.#setting.zone).expressions.slice(0, 1) : [];
+    return {
+      kind: 'subquery',
+      use,
+      index,
+      operands: [...tested, ...outer],
+      type: use === 'scalar' ? fields[0].type : 'BOOLEAN',
+      span,
+    };
   }
 }

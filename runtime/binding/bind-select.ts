@@ -1,146 +1,292 @@
 import { refuse, type Span, textOf } from '../errors.js';
 import {
   canonical,
-  column,
+  columnsIn,
+  conjunctsOf,
+  constant,
   type Expression,
-  type ExpressionOf,
-  hasAggregate,
-  placeIn,
-  rewrite,
+  has,
+  operation,
 } from '../expressions/expression.js';
-import type { ExpressionSyntax, Select, SelectItem } from '../language/syntax.js';
+import type { ExpressionSyntax, Fill, OrderItem, SelectItem, SelectSyntax } from '../language/syntax.js';
 import { findByName, indexOfName } from '../names.js';
-import type { TimeZone } from '../time-zone.js';
-import type { Column } from '../values.js';
+import { COLUMNS_MAX } from '../values.js';
+import { isOfReading } from './bind-call.js';
 import { ExpressionBinder } from './bind-expression.js';
-import { type AggregateBan, checkQualifier, type Scope, type Table, tableScope } from './scope.js';
+import {
+  type BoundFrom,
+  type BoundSelect,
+  type Bounds,
+  type Definition,
+  type Field,
+  type Fields,
+  idsOf,
+  type Ordering,
+  refer,
+  type Scan,
+} from './bound.js';
+import type { Ban, Clause, SelectServices, Setting } from './clause.js';
+import { Regrouper } from './regrouper.js';
+import type { Scope } from './scope.js';
 
-export const COLUMNS_MAX = 256;
+const BEFORE_GROUPING = 'test it in HAVING, which comes after grouping';
+const IN_GROUP_BY: Ban = { place: 'GROUP BY', hint: 'group by columns, or by expressions over them' };
+const IN_AGGREGATE: Ban = {
+  place: 'another aggregate',
+  hint: 'compute the inner one in a view or stream, and read that',
+};
 
-export interface BoundSelect {
-  /** Over the input row. */
-  readonly where: Expression | undefined;
-  readonly grouping: Grouping | undefined;
-  /** Over the grouped row where there is grouping, and otherwise over the input row. */
-  readonly outputs: readonly Expression[];
-  readonly columns: readonly Column[];
-}
-
-/** Makes a grouped row: the keys, then the aggregates. */
-export interface Grouping {
-  readonly keys: readonly Expression[];
-  readonly aggregates: readonly ExpressionOf<'aggregate'>[];
-  /** Over the grouped row. */
-  readonly having: Expression | undefined;
-}
-
-interface Output extends Column {
+/** An item of the SELECT list. `fallback` is its name if an earlier item has taken the plain one. */
+interface Output {
+  readonly name: string;
+  readonly fallback?: string | undefined;
   readonly expression: Expression;
   readonly span: Span;
 }
 
-export const IN_WHERE: AggregateBan = { place: 'WHERE', hint: 'test it in HAVING, which comes after grouping' };
-const IN_GROUP_BY: AggregateBan = { place: 'GROUP BY', hint: 'group by columns, or by expressions over them' };
-const IN_AGGREGATE: AggregateBan = {
-  place: 'another aggregate',
-  hint: 'compute the inner one in a stream of its own, and read that',
-};
+/** Binds the clauses of one SELECT, once its FROM is in scope. */
+export class SelectBinder implements SelectServices {
+  readonly scans: Scan[] = [];
+  #outputs: Output[] = [];
+  #bounds: Bounds | undefined;
+  /** A session's start and end, if they are used: they are then keys of any grouping. */
+  #sessionBounds: readonly Field[] = [];
+  #fill: Fill | undefined;
+  readonly #setting: Setting;
 
-export function bindSelect(select: Select, input: Table, zone: TimeZone | undefined): BoundSelect {
-  const aggregating = tableScope(input, tableScope(input, IN_AGGREGATE));
-  const outputs = select.items.flatMap((item) => bindItem(item, input, new ExpressionBinder(aggregating, zone)));
-  checkOutputs(outputs);
-  const columns = outputs.map(({ name, type }) => ({ name, type }));
-  const where =
-    select.where &&
-    new ExpressionBinder(tableScope(input, IN_WHERE, outputs), zone).bindCondition(select.where, 'WHERE');
-  if (select.groupBy.length === 0 && !select.having && !outputs.some(({ expression }) => hasAggregate(expression))) {
-    return { where, grouping: undefined, outputs: outputs.map(({ expression }) => expression), columns };
+  constructor(
+    readonly scope: Scope,
+    readonly fields: Fields,
+    setting: Setting,
+    readonly bindSubquery: SelectServices['bindSubquery'],
+  ) {
+    this.#setting = setting;
   }
 
-  const keys: Expression[] = [];
-  const keyScope = withAliases(
-    tableScope(input, IN_GROUP_BY),
-    outputs,
-    (name) => indexOfName(input.columns, name) >= 0,
-  );
-  for (const key of select.groupBy) placeIn(keys, bindKey(key, outputs, new ExpressionBinder(keyScope, zone)));
-  const isKey = (name: string): boolean =>
-    keys.some((key) => key.kind === 'column' && key.index === indexOfName(input.columns, name));
-  const having =
-    select.having &&
-    new ExpressionBinder(withAliases(aggregating, outputs, isKey), zone).bindCondition(select.having, 'HAVING');
+  addScan(scan: Scan, fill: Fill | undefined): void {
+    this.scans.push(scan);
+    this.#fill ??= fill;
+  }
 
-  const aggregates: ExpressionOf<'aggregate'>[] = [];
-  const regroup = (expression: Expression): Expression => overGroupedRow(expression, keys, aggregates, input);
-  const grouped = outputs.map(({ expression }) => regroup(expression));
-  return { where, grouping: { keys, aggregates, having: having && regroup(having) }, outputs: grouped, columns };
-}
+  isOuter(id: number): boolean {
+    return this.scope.outside?.used.has(id) ?? false;
+  }
 
-function bindItem(item: SelectItem, input: Table, binder: ExpressionBinder): Output[] {
-  if (item.kind === 'all') {
-    const { span } = item;
-    checkQualifier(input, item.qualifier);
-    return input.columns.map(({ name, type }, index) => ({
-      name,
-      type,
+  windowBound(which: 0 | 1, span: Span): Expression {
+    const scan = this.scans.find(({ window }) => ['stepped', 'session', 'sliding'].includes(window.kind));
+    const window = scan?.window;
+    if (scan === undefined || window === undefined) {
+      return refuse(
+        'unsupported',
+        span,
+        'nothing in this FROM has a start and an end',
+        'give a stream a RANGE or a SESSION',
+      );
+    }
+    if (window.kind === 'sliding') {
+      const { nowMs } = this.#setting;
+      const now: Expression =
+        nowMs === undefined ? { kind: 'now', type: 'TIMESTAMP', span } : constant(nowMs, 'TIMESTAMP');
+      return operation('-', [now, constant(window.delayMs + (which === 0 ? window.rangeMs : 0), 'INT')], 'TIMESTAMP');
+    }
+    if (window.kind !== 'stepped') {
+      this.#sessionBounds = scan.hidden.slice(2);
+      return refer(this.#sessionBounds[which]);
+    }
+    const { rangeMs, slideMs, zone, delayMs } = window;
+    const add = (name: string): Field => this.fields.add(name, 'TIMESTAMP');
+    this.#bounds ??= {
+      scan,
+      steps: { rangeMs, slideMs, zone },
+      delayMs,
+      fields: [add('WINDOW_START'), add('WINDOW_END')],
+    };
+    return refer(this.#bounds.fields[which]);
+  }
+
+  /** A condition on the rows of FROM. */
+  bindRowCondition(syntax: ExpressionSyntax, place: string): Expression {
+    return this.#binder(this.#clause({ place, hint: BEFORE_GROUPING })).bindCondition(syntax, place);
+  }
+
+  bind(syntax: SelectSyntax, from: BoundFrom, isNamed: boolean): BoundSelect {
+    const { limit, span, isDistinct = false } = syntax;
+    const aggregating = this.#clause(this.#clause(IN_AGGREGATE));
+    this.#outputs = syntax.items.flatMap((item) => this.#bindItem(item, aggregating));
+    const outputs = this.#define(isNamed, span);
+    const fields = outputs.map(({ field }) => field);
+    const where = conjunctsOf(syntax.where && this.bindRowCondition(syntax.where, 'WHERE'));
+    const keys = (syntax.groupBy ?? []).map((key) => this.#bindKey(key));
+    const isKey = (name: string): boolean =>
+      this.scope.fieldsNamed(name).some(({ id }) => keys.some((key) => key.kind === 'column' && key.index === id));
+    const afterGrouping = this.#binder(this.#withAliases(aggregating, isKey));
+    const having = conjunctsOf(syntax.having && afterGrouping.bindCondition(syntax.having, 'HAVING'));
+    const order = bindOrder(syntax.orderBy, fields, (item) =>
+      this.#orderField(item, afterGrouping, outputs, isDistinct),
+    );
+    this.#settleLags(keys, where);
+
+    const select = {
+      kind: 'select',
+      from,
+      where,
+      bounds: this.#bounds,
+      fields,
+      isDistinct,
+      order,
+      limit,
       span,
-      expression: { kind: 'column', index, type, span },
-    }));
+    } as const;
+    const isGrouped = keys.length + having.length > 0 || outputs.some(({ expression }) => has('aggregate', expression));
+    const fill = this.#bindFill(syntax.fill ?? this.#fill, isGrouped);
+    if (!isGrouped) return { ...select, grouping: undefined, outputs };
+    const isBound = (id: number): boolean => this.#bounds?.fields.some((field) => field.id === id) ?? false;
+    const ownKeys = keys.filter((key) => key.kind !== 'column' || !isBound(key.index));
+    const regrouper = new Regrouper(
+      [...ownKeys, ...this.#sessionBounds.map(refer)],
+      this.fields,
+      (id) => isBound(id) || this.isOuter(id),
+    );
+    const grouped = outputs.map(({ field, expression }) => ({ field, expression: regrouper.restate(expression) }));
+    const conditions = having.map((condition) => regrouper.restate(condition));
+    return {
+      ...select,
+      outputs: grouped,
+      grouping: { keys: regrouper.keys, aggregates: regrouper.aggregates, having: conditions, fill },
+    };
   }
-  const { expression: syntax, alias } = item;
-  const expression = binder.bind(syntax);
-  const name = alias?.text ?? (syntax.kind === 'column' ? syntax.name.text : textOf(syntax.span));
-  return [{ name, type: expression.type, span: alias?.span ?? syntax.span, expression }];
-}
 
-function checkOutputs(outputs: readonly Output[]): void {
-  if (outputs.length > COLUMNS_MAX) {
-    refuse('too-large', outputs[COLUMNS_MAX].span, `a result has at most ${COLUMNS_MAX} columns`, 'split the query');
+  #binder(clause: Clause): ExpressionBinder {
+    return new ExpressionBinder(clause, this.#setting);
   }
-  const repeated = outputs.find(({ name }, index) => indexOfName(outputs, name) < index);
-  if (repeated === undefined) return;
-  refuse('duplicate-name', repeated.span, `the result has two columns named ${repeated.name}`, 'rename one with AS');
-}
 
-/** Lets a bare name mean an item of the SELECT list, unless `prefersInput` says that it means the input's column. */
-function withAliases(scope: Scope, outputs: readonly Output[], prefersInput: (name: string) => boolean): Scope {
-  return {
-    aggregates: scope.aggregates,
-    resolve(reference) {
+  #clause(aggregates: Clause | Ban): Clause {
+    return { aggregates, select: this, resolve: (reference) => this.scope.resolve(reference, this.#outputs) };
+  }
+
+  /** Lets a bare name mean an item of the SELECT list, unless `prefersInput` says that it means a column of FROM. */
+  #withAliases(clause: Clause, prefersInput: (name: string) => boolean): Clause {
+    const resolve: Clause['resolve'] = (reference) => {
       const { qualifier, name } = reference;
-      const output = qualifier || prefersInput(name.text) ? undefined : findByName(outputs, name.text);
-      return output?.expression ?? scope.resolve(reference);
-    },
-  };
-}
-
-function bindKey(syntax: ExpressionSyntax, outputs: readonly Output[], binder: ExpressionBinder): Expression {
-  const isPosition = syntax.kind === 'literal' && syntax.type === 'INT';
-  const key = isPosition ? outputs[Number(syntax.value) - 1]?.expression : binder.bind(syntax);
-  if (key === undefined) {
-    refuse('unknown-column', syntax.span, 'the SELECT list has no such position', `count from 1 to ${outputs.length}`);
+      const output = qualifier || prefersInput(name.text) ? undefined : findByName(this.#outputs, name.text);
+      return output?.expression ?? clause.resolve(reference);
+    };
+    return { ...clause, resolve };
   }
-  if (hasAggregate(key))
-    refuse('misplaced-aggregate', syntax.span, `${textOf(syntax.span)} is an aggregate`, IN_GROUP_BY.hint);
-  return key;
+
+  #bindItem(item: SelectItem, clause: Clause): Output[] {
+    if (item.kind === 'all') {
+      const { qualifier, span } = item;
+      const tables = qualifier === undefined ? this.scope.tables : [this.scope.tableNamed(qualifier)];
+      if (!this.scope.tables.includes(tables[0]))
+        refuse('unsupported', span, 'this is in an outer query', 'name its columns');
+      return tables.flatMap(({ name, fields }) =>
+        fields.map((field) => ({
+          name: field.name,
+          fallback: `${name}.${field.name}`,
+          span,
+          expression: { ...refer(field), span },
+        })),
+      );
+    }
+    const { expression: syntax, alias } = item;
+    const expression = this.#binder(clause).bind(syntax);
+    if (alias !== undefined) return [{ name: alias.text, span: alias.span, expression }];
+    const { span } = syntax;
+    return [
+      { name: syntax.kind === 'column' ? syntax.name.text : textOf(span), fallback: textOf(span), span, expression },
+    ];
+  }
+
+  #define(isNamed: boolean, span: Span): Definition[] {
+    if (this.#outputs.length === 0) refuse('syntax', span, '* stands for no columns here', 'add FROM');
+    if (this.#outputs.length > COLUMNS_MAX)
+      refuse('too-large', span, `a result has at most ${COLUMNS_MAX} columns`, 'split the query');
+    const fields: Field[] = [];
+    return this.#outputs.map(({ name, fallback = name, expression, span }) => {
+      const free = [name, fallback].find((candidate) => indexOfName(fields, candidate) < 0);
+      if (free === undefined && isNamed)
+        refuse('duplicate-name', span, `the result has two columns named ${name}`, 'rename one with AS');
+      const field = this.fields.add(free ?? name, expression.type);
+      fields.push(field);
+      return { field, expression };
+    });
+  }
+
+  #bindKey(syntax: ExpressionSyntax): Expression {
+    const clause = this.#withAliases(this.#clause(IN_GROUP_BY), (name) => this.scope.fieldsNamed(name).length === 1);
+    const key = atPosition(syntax, this.#outputs)?.expression ?? this.#binder(clause).bind(syntax);
+    if (has('aggregate', key))
+      refuse('misplaced-aggregate', syntax.span, `${textOf(syntax.span)} is an aggregate`, IN_GROUP_BY.hint);
+    return key;
+  }
+
+  /** The output that an expression in ORDER BY is, added as a hidden one if need be. */
+  #orderField(syntax: ExpressionSyntax, binder: ExpressionBinder, outputs: Definition[], isDistinct: boolean): Field {
+    const expression = binder.bind(syntax);
+    const same = outputs.find((output) => canonical(output.expression) === canonical(expression));
+    if (same !== undefined) return same.field;
+    if (isDistinct)
+      refuse('unknown-column', syntax.span, 'DISTINCT is ordered by its own columns', 'add this to the SELECT list');
+    const field = this.fields.add(textOf(syntax.span), expression.type);
+    outputs.push({ field, expression });
+    return field;
+  }
+
+  #bindFill(fill: Fill | undefined, isGrouped: boolean): { mode: Fill['mode']; mark: Field } | undefined {
+    if (fill === undefined) return undefined;
+    if (!isGrouped || !this.scans.some(({ window }) => window.kind === 'stepped') || this.scope.outside !== undefined) {
+      refuse(
+        'unsupported',
+        fill.span,
+        'FILL is for aggregates over a window with a SLIDE, outside any subquery',
+        'remove it',
+      );
+    }
+    return { mode: fill.mode, mark: this.fields.add('#filled', 'BOOLEAN') };
+  }
+
+  /** A reading that WHERE turns down is nobody's previous one. A counter belongs to its stream's KEY and to its group. */
+  #settleLags(groupKeys: readonly Expression[], where: readonly Expression[]): void {
+    for (const scan of this.scans) {
+      const isOwn = (expression: Expression): boolean => isOfReading(expression, scan);
+      // A key made of the time is a kind of window, across which no step may be lost.
+      const isTimeless = (key: Expression): boolean =>
+        columnsIn(key).every((id) => this.fields.get(id).type !== 'TIMESTAMP');
+      const declared = scan.input.key?.map((index) => refer(scan.fields[index])) ?? [];
+      for (const lag of scan.lags) {
+        const isForeign = (key: Expression): boolean =>
+          isTimeless(key) && !columnsIn(key).every((id) => idsOf(scan).includes(id));
+        if (lag.keys === undefined && declared.length === 0 && groupKeys.some(isForeign)) {
+          const hint = 'say so: INCREASE(counter) OVER (PARTITION BY sensor), or declare a KEY for the stream';
+          refuse('unsupported', lag.span, 'the groups do not tell which readings come from one counter', hint);
+        }
+        lag.keys ??= [...declared, ...groupKeys.filter((key) => isOwn(key) && isTimeless(key))];
+        lag.conditions = [...lag.conditions, ...where.filter(isOwn)];
+      }
+    }
+  }
 }
 
-/** Restates an expression in terms of keys and aggregates, adding the aggregates that it needs to the list. */
-function overGroupedRow(
-  expression: Expression,
-  keys: readonly Expression[],
-  aggregates: Expression[],
-  input: Table,
-): Expression {
-  const keyTexts = keys.map(canonical);
-  return rewrite(expression, (part) => {
-    const keyIndex = keyTexts.indexOf(canonical(part));
-    if (keyIndex >= 0) return column(keyIndex, part.type);
-    if (part.kind === 'aggregate') return column(keys.length + placeIn(aggregates, part), part.type);
-    if (part.kind !== 'column') return undefined;
-    const { name } = input.columns[part.index];
-    const hint = `add it to GROUP BY, or aggregate it: MAX(${name})`;
-    return refuse('not-grouped', part.span, `${name} has no single value for a group`, hint);
+/** The item that a bare whole number counts to. */
+function atPosition<Item>(syntax: ExpressionSyntax, items: readonly Item[]): Item | undefined {
+  if (syntax.kind !== 'literal' || syntax.type !== 'INT') return undefined;
+  const hint = `count from 1 to ${items.length}`;
+  return (
+    items[Number(syntax.value) - 1] ??
+    refuse('unknown-column', syntax.span, 'the SELECT list has no such position', hint)
+  );
+}
+
+/** ORDER BY takes a result's columns by name or position, and leaves anything else to `otherwise`. */
+export function bindOrder(
+  items: readonly OrderItem[] | undefined,
+  fields: readonly Field[],
+  otherwise: (syntax: ExpressionSyntax) => Field,
+): Ordering[] {
+  return (items ?? []).map(({ expression: syntax, ...direction }) => {
+    const named =
+      syntax.kind === 'column' && syntax.qualifier === undefined ? findByName(fields, syntax.name.text) : undefined;
+    return { field: atPosition(syntax, fields) ?? named ?? otherwise(syntax), ...direction };
   });
 }

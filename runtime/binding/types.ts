@@ -18,6 +18,12 @@ export function requireNumber({ expression, span }: Operand, user: string): Expr
   return refuse('wrong-type', span, `${user} needs a number, but ${textOf(span)} is TEXT`, hint);
 }
 
+export function requireText({ expression, span }: Operand, user: string): Expression {
+  if (expression.type === 'TEXT' || expression.type === 'NULL') return expression;
+  const message = `${user} needs text, but ${textOf(span)} is ${expression.type}`;
+  return refuse('wrong-type', span, message, `write CAST(${textOf(span)} AS TEXT)`);
+}
+
 export function requireCondition({ expression, span }: Operand, user: string): Expression {
   if (expression.type === 'BOOLEAN' || expression.type === 'NULL') return expression;
   const message = `${user} needs a condition, but ${textOf(span)} is ${expression.type}`;
@@ -52,7 +58,7 @@ export function unify(
 }
 
 /** Beside a timestamp, a text literal is a time. */
-function asTime({ expression, span }: Operand, zone: TimeZone | undefined): Expression {
+export function asTime({ expression, span }: Operand, zone: TimeZone | undefined): Expression {
   if (expression.kind !== 'constant' || typeof expression.value !== 'string') return expression;
   const timeMs = parseTimestamp(expression.value, zone);
   if (timeMs !== undefined) return constant(timeMs, 'TIMESTAMP');

@@ -3,11 +3,12 @@
  * A condition is 1 for true, 0 for false and NULL for unknown: test it with `=== 1` or `=== 0`.
  */
 import { assert } from '../errors.js';
+import type { Functions } from '../functions/registry.js';
 import type { Arithmetic, Comparison } from '../language/syntax.js';
-import { HEADER_WIDTH } from '../rows.js';
+import { HEADER_WIDTH, TIME } from '../rows.js';
 import type { Account } from '../state/memory.js';
 import type { TextPool } from '../state/text-pool.js';
-import { finiteOrNull, isNull, NULL } from '../values.js';
+import { finiteOrNull, isNull, isSame, NULL, type Value } from '../values.js';
 import type { Expression, ExpressionOf } from './expression.js';
 
 /** Computes a value from the row that starts at `at`. */
@@ -16,7 +17,15 @@ export type Evaluate = (rows: Float64Array, at: number) => number;
 export interface EvaluationContext {
   readonly account: Account;
   readonly texts: TextPool;
+  readonly functions: Functions;
+  /** If given, counts the work that evaluation does. That slows it, so it is for samples. */
+  readonly gauge?: { work: number };
 }
+
+/** A function call costs about as much as this many operators. */
+const FUNCTION_WORK = 8;
+/** Longer text is NULL, or a few nested calls of REPLACE could fill memory. */
+const TEXT_RESULT_MAX = 4096;
 
 /** How two values stand: negative, zero or positive, and NULL if either is. */
 type Order = (left: number, right: number) => number;
@@ -40,8 +49,38 @@ const OUTCOMES: Record<Comparison, readonly [number, number, number]> = {
 };
 
 export function compileExpression(expression: Expression, context: EvaluationContext): Evaluate {
-  assert(expression.kind !== 'aggregate', 'the planner has replaced every aggregate');
+  const evaluate = compilePart(expression, context);
+  const { gauge } = context;
+  if (gauge === undefined) return evaluate;
+  const work = expression.kind === 'function' ? FUNCTION_WORK : 1;
+  return (rows, at) => {
+    gauge.work += work;
+    return evaluate(rows, at);
+  };
+}
+
+/** True where all the conditions are. */
+export function compileConditions(
+  conditions: readonly Expression[],
+  context: EvaluationContext,
+): (rows: Float64Array, at: number) => boolean {
+  const tests = conditions.map((condition) => compileExpression(condition, context));
+  return (rows, at) => {
+    for (const test of tests) if (test(rows, at) !== 1) return false;
+    return true;
+  };
+}
+
+function compilePart(expression: Expression, context: EvaluationContext): Evaluate {
+  assert(
+    expression.kind !== 'aggregate' && expression.kind !== 'subquery',
+    'the planner has turned these into columns',
+  );
   switch (expression.kind) {
+    case 'now':
+      return (rows, at) => rows[at + TIME];
+    case 'function':
+      return compileCall(expression, context);
     case 'column': {
       const offset = HEADER_WIDTH + expression.index;
       return (rows, at) => rows[at + offset];
@@ -55,6 +94,22 @@ export function compileExpression(expression: Expression, context: EvaluationCon
     case 'operation':
       return compileOperation(expression, context);
   }
+}
+
+/** Functions work on values as programs see them. NULL in gives NULL out, unless a function asks to see it. */
+function compileCall({ name, operands }: ExpressionOf<'function'>, context: EvaluationContext): Evaluate {
+  const { texts } = context;
+  const { evaluate, takesNull } = context.functions.scalar(name);
+  const parts = operands.map((operand) => compileExpression(operand, context));
+  const values: Value[] = [];
+  return (rows, at) => {
+    for (let index = 0; index < parts.length; index++) {
+      values[index] = texts.decode(parts[index](rows, at), operands[index].type);
+      if (values[index] === null && !takesNull) return NULL;
+    }
+    const result = evaluate(...(values as never[])) ?? null;
+    return typeof result === 'string' && result.length > TEXT_RESULT_MAX ? NULL : finiteOrNull(texts.encode(result));
+  };
 }
 
 function compileOperation(expression: ExpressionOf<'operation'>, context: EvaluationContext): Evaluate {
@@ -91,6 +146,14 @@ function compileOperation(expression: ExpressionOf<'operation'>, context: Evalua
       return (rows, at) => 1 - first(rows, at);
     case 'IS NULL':
       return (rows, at) => (isNull(first(rows, at)) ? 1 : 0);
+    case 'SAME':
+      return (rows, at) => (isSame(first(rows, at), second(rows, at)) ? 1 : 0);
+    case 'COALESCE':
+      return (rows, at) => {
+        let value = NULL;
+        for (let index = 0; index < operands.length && isNull(value); index++) value = operands[index](rows, at);
+        return value;
+      };
     case 'CASE':
       return choice(() => 1, operands);
     case 'CASE OF':

@@ -1,21 +1,40 @@
-import type { AggregateName } from '../aggregates/functions.js';
 import type { Span } from '../errors.js';
-import type { Operator } from '../language/syntax.js';
+import type { Operator, SubqueryUse } from '../language/syntax.js';
 import type { Type, Value } from '../values.js';
 
 /**
  * `CASE` takes pairs of condition and value, then the value otherwise. `CASE OF` is the same with a subject in front,
- * and things to match it against in place of conditions.
+ * and things to match it against in place of conditions. `SAME` is equality under which NULL equals NULL.
  */
-export type Operation = Operator | 'CASE' | 'CASE OF';
+export type Operation = Operator | 'CASE' | 'CASE OF' | 'SAME' | 'COALESCE';
 
-/** A typed expression over a row, whose columns it knows by position. */
-export type Expression = { readonly type: Type } & (
-  | { readonly kind: 'column'; readonly index: number; readonly span?: Span }
+/**
+ * A typed expression over a row. While a query is bound and planned, a column's `index` is an id that is unique in the
+ * statement; in a plan it is a position in the row. Aggregates and subqueries never reach a plan.
+ */
+export type Expression = { readonly type: Type; readonly span?: Span } & (
+  | { readonly kind: 'column'; readonly index: number }
   | { readonly kind: 'constant'; readonly value: Value }
+  | { readonly kind: 'now' }
   | { readonly kind: 'operation'; readonly operator: Operation; readonly operands: readonly Expression[] }
-  /** Only between binding and planning, which turns it into a column of the grouped row. */
-  | { readonly kind: 'aggregate'; readonly name: AggregateName; readonly operands: readonly Expression[] }
+  | { readonly kind: 'function'; readonly name: string; readonly operands: readonly Expression[] }
+  | {
+      readonly kind: 'aggregate';
+      readonly name: string;
+      /** Where order matters, the last two are the time and the ordinal of the reading. */
+      readonly operands: readonly Expression[];
+      readonly isDistinct: boolean;
+      /** The constant in `PERCENTILE(x, 0.95)`. */
+      readonly fraction: number | undefined;
+    }
+  | {
+      readonly kind: 'subquery';
+      readonly use: SubqueryUse;
+      /** Its place among the statement's subqueries. */
+      readonly index: number;
+      /** The left side of IN, if any, and then the outer columns that it uses. */
+      readonly operands: readonly Expression[];
+    }
 );
 
 export type ExpressionOf<Kind extends Expression['kind']> = Extract<Expression, { kind: Kind }>;
@@ -41,12 +60,36 @@ export function omitSpan(key: string, value: unknown): unknown {
   return key === 'span' ? undefined : value;
 }
 
-export function contains(expression: Expression, test: (part: Expression) => boolean): boolean {
-  return test(expression) || ('operands' in expression && expression.operands.some((part) => contains(part, test)));
+export function contains(expression: Expression, matches: (part: Expression) => boolean): boolean {
+  return (
+    matches(expression) || ('operands' in expression && expression.operands.some((part) => contains(part, matches)))
+  );
 }
 
-export function hasAggregate(expression: Expression): boolean {
-  return contains(expression, (part) => part.kind === 'aggregate');
+export function has(kind: Expression['kind'], expression: Expression): boolean {
+  return contains(expression, (part) => part.kind === kind);
+}
+
+export function columnsIn(...expressions: readonly Expression[]): number[] {
+  return expressions.flatMap((expression) => {
+    if (expression.kind === 'column') return expression.index;
+    return 'operands' in expression ? expression.operands.flatMap((operand) => columnsIn(operand)) : [];
+  });
+}
+
+/** The operands of an operation, if the expression is that one. */
+export function operandsOf(expression: Expression, operator: Operation): readonly Expression[] | undefined {
+  return expression.kind === 'operation' && expression.operator === operator ? expression.operands : undefined;
+}
+
+/** The conditions that must all hold for this one to. */
+export function conjunctsOf(condition: Expression | undefined): Expression[] {
+  if (condition === undefined) return [];
+  return operandsOf(condition, 'AND')?.flatMap(conjunctsOf) ?? [condition];
+}
+
+export function test(operator: Operation, ...operands: Expression[]): Expression {
+  return operation(operator, operands, 'BOOLEAN');
 }
 
 /** Replaces the outermost parts for which `replace` offers something. */
@@ -55,11 +98,4 @@ export function rewrite(expression: Expression, replace: (part: Expression) => E
   if (replaced !== undefined) return replaced;
   if (!('operands' in expression)) return expression;
   return { ...expression, operands: expression.operands.map((operand) => rewrite(operand, replace)) };
-}
-
-/** The position of an expression in a list, to which it is added if it is new. */
-export function placeIn(list: Expression[], expression: Expression): number {
-  const wanted = canonical(expression);
-  const index = list.findIndex((item) => canonical(item) === wanted);
-  return index >= 0 ? index : list.push(expression) - 1;
 }

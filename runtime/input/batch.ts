@@ -1,5 +1,6 @@
 import { assert } from '../errors.js';
 import { COUNT, HEADER_WIDTH, TIME } from '../rows.js';
+import type { TextPool } from '../state/text-pool.js';
 import { isNull, NULL } from '../values.js';
 import { coerceNumber, coerceText, Misfit } from './coerce.js';
 import type { StreamSchema } from './schema.js';
@@ -15,7 +16,7 @@ export interface Rejection {
 }
 
 /**
- * Typed readings of one stream on their way into an engine. They are laid out as the engine's own rows are, so that
+ * Typed readings of one stream, or rows of one table, on their way into an engine. They are laid out as the engine's own rows are, so that
  * taking them in is a plain copy, but they belong to no engine: a TEXT value is an index into `texts`.
  */
 export class Batch {
@@ -61,6 +62,28 @@ export class Batch {
     return rejection;
   }
 
+  /** A copy of the rows, with each text given its handle in a pool. */
+  adopt(pool: TextPool): Float64Array {
+    const rows = this.rows.slice(0, this.length * this.stride);
+    this.stream.columns.forEach(({ type }, index) => {
+      for (let at = HEADER_WIDTH + index; type === 'TEXT' && at < rows.length; at += this.stride) {
+        if (!isNull(rows[at])) rows[at] = pool.intern(this.texts[rows[at]]);
+      }
+    });
+    return rows;
+  }
+
+  /** If this is its stream's first batch, when that stream starts: not always at the first reading, and never at a late one. */
+  earliestOnTimeMs(): number {
+    let [earliestMs, newestMs] = [Infinity, -Infinity];
+    for (let reading = 0; reading < this.length; reading++) {
+      const timeMs = this.timeOf(reading);
+      if (timeMs >= newestMs - this.stream.latenessMs) earliestMs = Math.min(earliestMs, timeMs);
+      newestMs = Math.max(newestMs, timeMs);
+    }
+    return earliestMs;
+  }
+
   clear(): void {
     this.length = this.texts.length = this.nulledCount = 0;
   }
@@ -81,7 +104,13 @@ export class Batch {
   }
 
   #writeHeader(at: number, arrivalMs: number): Rejection | undefined {
-    const { columns, timeColumn, name } = this.stream;
+    const { kind, columns, timeColumn, name, key } = this.stream;
+    if (kind === 'table') {
+      const missing = key.find((index) => isNull(this.rows[at + HEADER_WIDTH + index]));
+      return missing === undefined
+        ? undefined
+        : { reason: 'no-key', detail: `${columns[missing].name} is missing, and the primary key needs it` };
+    }
     const timeMs = timeColumn === undefined ? Math.floor(arrivalMs) : this.rows[at + HEADER_WIDTH + timeColumn];
     this.rows[at + TIME] = timeMs;
     this.rows[at + COUNT] = 1;

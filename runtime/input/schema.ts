@@ -8,13 +8,18 @@ export interface StreamColumn {
   readonly inSeconds: boolean;
 }
 
-/** A declared stream. */
+/** A declared stream, or a table, whose rows come in by the same ways. */
 export interface StreamSchema {
+  readonly kind: 'stream' | 'table';
   readonly name: string;
   readonly columns: readonly StreamColumn[];
   /** The index of the TIME BY column. With none, a reading's time is when it arrives. */
   readonly timeColumn: number | undefined;
   readonly latenessMs: number;
+  /** The columns of a stream's KEY, or of a table's primary key. */
+  readonly key: readonly number[];
+  /** How long readings are kept for one-time questions. */
+  readonly retainMs: number;
   /** The zone of times written without one; UTC if there is none. */
   readonly zone: TimeZone | undefined;
 }

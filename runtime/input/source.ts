@@ -1,9 +1,8 @@
 import { type OnFault, Outlet } from '../operators/outlet.js';
-import { offsetOfColumn, TIME } from '../rows.js';
+import { TIME } from '../rows.js';
 import { Account } from '../state/memory.js';
 import type { TextPool } from '../state/text-pool.js';
 import { MINUTE_MS } from '../time.js';
-import { isNull } from '../values.js';
 import type { Batch } from './batch.js';
 import { ReorderBuffer } from './reorder-buffer.js';
 import type { StreamSchema } from './schema.js';
@@ -12,7 +11,7 @@ import { type ClockReading, Watermark } from './watermark.js';
 /** A reading further ahead of the wall clock than this is turned away. */
 export const AHEAD_MAX_MS: number = MINUTE_MS;
 
-/** `received` is always `processed + waiting + late + future`. */
+/** `received` is always `processed + waiting + late + future + overflowed`. */
 export interface StreamCounts {
   received: number;
   processed: number;
@@ -24,7 +23,20 @@ export interface StreamCounts {
   hurried: number;
   /** Values, not readings: NaN, infinities and words such as `unavailable`, which entered as NULL. */
   nulled: number;
+  /** Rows with a new key that a full table turned away. */
+  overflowed: number;
 }
+
+export const NO_COUNTS: Readonly<StreamCounts> = {
+  received: 0,
+  processed: 0,
+  waiting: 0,
+  late: 0,
+  future: 0,
+  hurried: 0,
+  nulled: 0,
+  overflowed: 0,
+};
 
 /** A reading that was left out of the windows because of its time. */
 export interface Untimely {
@@ -61,10 +73,9 @@ export class Source {
   /** The host's start or the earliest accepted reading, whichever is first. */
   startMs = Infinity;
   #hasBegun = false;
-  readonly #tally = { received: 0, late: 0, future: 0, hurried: 0, nulled: 0 };
+  readonly #tally = { ...NO_COUNTS };
   readonly #buffer: ReorderBuffer;
   readonly #rowsMax: number;
-  readonly #textOffsets: readonly number[];
   readonly #context: SourceContext;
 
   constructor(
@@ -77,7 +88,6 @@ export class Source {
     this.watermark = new Watermark(schema.latenessMs, schema.timeColumn === undefined);
     this.#buffer = new ReorderBuffer(this.account, this.ordered.stride);
     this.#rowsMax = Math.floor(context.reorderBytesMax / (this.ordered.stride * Float64Array.BYTES_PER_ELEMENT));
-    this.#textOffsets = columns.flatMap(({ type }, index) => (type === 'TEXT' ? [offsetOfColumn(index)] : []));
     this.#context = context;
   }
 
@@ -154,14 +164,11 @@ export class Source {
   /** A batch's rows with their text interned, and with arrival times that never go back. The batch stays as it was. */
   #adopt(batch: Batch): Float64Array {
     const isArrivalTime = this.schema.timeColumn === undefined;
-    if (!isArrivalTime && this.#textOffsets.length === 0) return batch.rows;
-    const rows = batch.rows.slice(0, batch.length * batch.stride);
+    if (!isArrivalTime && batch.texts.length === 0) return batch.rows;
+    const rows = batch.adopt(this.#context.texts);
     let arrivalMs = this.watermark.valueMs;
-    for (let at = 0; at < rows.length; at += batch.stride) {
-      if (isArrivalTime) rows[at + TIME] = arrivalMs = Math.max(arrivalMs, rows[at + TIME]);
-      for (const offset of this.#textOffsets) {
-        if (!isNull(rows[at + offset])) rows[at + offset] = this.#context.texts.intern(batch.texts[rows[at + offset]]);
-      }
+    for (let at = 0; isArrivalTime && at < rows.length; at += batch.stride) {
+      rows[at + TIME] = arrivalMs = Math.max(arrivalMs, rows[at + TIME]);
     }
     return rows;
   }

@@ -1,6 +1,6 @@
 import { refuse, type SourceText, type Span, spanning, textOf } from '../errors.js';
 import { nearest } from '../names.js';
-import type { Name } from './syntax.js';
+import type { Name, QuerySyntax } from './syntax.js';
 import { type Token, tokenize } from './tokens.js';
 
 export const NESTING_MAX = 64;
@@ -10,6 +10,8 @@ const RESERVED: ReadonlySet<string> = new Set(
   `AND AS BETWEEN BY CASE CREATE DISTINCT ELSE EXCEPT EXISTS FALSE FROM HAVING IN INTERSECT IS JOIN NOT NULL OR SELECT
    THEN TRUE UNION WHEN WHERE`.split(/\s+/),
 );
+
+const AFTER_QUERY = [')', 'UNION', 'EXCEPT', 'INTERSECT', 'ORDER', 'LIMIT'];
 
 /**
  * The parser's place in the tokens. It remembers what was looked for there in vain, so that a syntax error can list
@@ -21,7 +23,11 @@ export class Cursor {
   #depth = 0;
   readonly #expected = new Set<string>();
 
-  constructor(source: SourceText) {
+  /** Queries and expressions hold each other, so one of the two parsers has to be handed in. */
+  constructor(
+    source: SourceText,
+    readonly parseQuery: (cursor: Cursor) => QuerySyntax,
+  ) {
     this.#tokens = tokenize(source);
   }
 
@@ -58,8 +64,44 @@ export class Cursor {
     return true;
   }
 
+  /** Whether a keyword is next, without taking it. */
+  sees(keyword: string): boolean {
+    this.#expected.add(keyword);
+    return this.keyword() === keyword;
+  }
+
   expect(keyword: string): void {
     if (!this.accept(keyword)) this.fail();
+  }
+
+  wholeNumber(least: number): number {
+    const { kind, text } = this.peek();
+    if (kind !== 'number' || !Number.isSafeInteger(Number(text)) || Number(text) < least) {
+      this.fail(`a whole number from ${least} up`);
+    }
+    return Number(this.take().text);
+  }
+
+  /** What `parse` makes of the text between a pair of brackets. */
+  enclosed<Node>(parse: () => Node): Node {
+    this.expect('(');
+    const node = this.nested(parse);
+    this.expect(')');
+    return node;
+  }
+
+  /** Whether the bracket that comes next holds a query. `((SELECT a) + 1)` does not, though it starts like one. */
+  isAtSubquery(): boolean {
+    let opened = 0;
+    while (opened <= NESTING_MAX && this.keyword(opened) === '(') opened++;
+    if (opened === 0 || this.keyword(opened) !== 'SELECT') return false;
+    for (let ahead = opened, depth = opened; opened > 1 && this.peek(ahead).kind !== 'end'; ahead++) {
+      if (this.keyword(ahead) === '(') depth++;
+      if (this.keyword(ahead) !== ')' || --depth >= opened) continue;
+      if (!AFTER_QUERY.includes(this.keyword(ahead + 1))) return false;
+      opened = depth;
+    }
+    return true;
   }
 
   isName(ahead = 0): boolean {

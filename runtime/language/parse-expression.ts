@@ -2,12 +2,14 @@ import { refuse, type Span, spanning } from '../errors.js';
 import type { Type, Value } from '../values.js';
 import type { Cursor } from './cursor.js';
 import { isAtDuration, parseDuration } from './parse-duration.js';
-import type { ExpressionSyntax, Operator } from './syntax.js';
+import { parseType } from './parse-type.js';
+import type { ExpressionSyntax, Operator, Over, QuerySyntax } from './syntax.js';
 
 /** Later passes recurse on the tree, and a chain such as `a + b + c` is as deep as it is long. */
 export const EXPRESSION_DEPTH_MAX = 256;
 
 const COMPARISONS: readonly Operator[] = ['=', '<>', '<', '<=', '>', '>='];
+const BARE_FUNCTIONS = ['NOW', 'WINDOW_START', 'WINDOW_END'];
 const depths = new WeakMap<ExpressionSyntax, number>();
 
 export function parseExpression(cursor: Cursor): ExpressionSyntax {
@@ -26,30 +28,43 @@ function parseNegation(cursor: Cursor): ExpressionSyntax {
 }
 
 function parsePredicate(cursor: Cursor): ExpressionSyntax {
-  const first = cursor.peek().span;
-  const subject = parseChain(cursor, COMPARISONS, parseSum);
-  const finish = (operator: Operator, others: ExpressionSyntax[], negated: boolean): ExpressionSyntax => {
-    const test = operation(operator, [subject, ...others], cursor.spanFrom(first));
-    return negated ? operation('NOT', [test], test.span) : test;
-  };
-  if (cursor.keyword() === 'IS') {
-    cursor.take();
-    const negated = cursor.accept('NOT');
-    cursor.expect('NULL');
-    return finish('IS NULL', [], negated);
-  }
-  if (!['NOT', 'BETWEEN', 'IN'].includes(cursor.keyword())) return subject;
-  const negated = cursor.accept('NOT');
+  const subject = parseChain(cursor, COMPARISONS, parseConcatenation);
+  if (!['IS', 'NOT', 'BETWEEN', 'IN', 'LIKE'].includes(cursor.keyword())) return subject;
+  const isNullTest = cursor.accept('IS');
+  const isNegated = cursor.accept('NOT');
+  if (isNullTest) cursor.expect('NULL');
+  const test = isNullTest ? operation('IS NULL', [subject], cursor.spanFrom(subject.span)) : parseTest(cursor, subject);
+  return isNegated ? operation('NOT', [test], test.span) : test;
+}
+
+function parseTest(cursor: Cursor, subject: ExpressionSyntax): ExpressionSyntax {
+  const span = (): Span => cursor.spanFrom(subject.span);
   if (cursor.accept('BETWEEN')) {
     const low = parseSum(cursor);
     cursor.expect('AND');
-    return finish('BETWEEN', [low, parseSum(cursor)], negated);
+    return operation('BETWEEN', [subject, low, parseSum(cursor)], span());
   }
+  if (cursor.accept('LIKE')) return call('LIKE', [subject, parseConcatenation(cursor)], span());
   cursor.expect('IN');
-  cursor.expect('(');
-  const choices = cursor.list(() => parseExpression(cursor));
-  cursor.expect(')');
-  return finish('IN', choices, negated);
+  if (!cursor.isAtSubquery()) return operation('IN', [subject, ...cursor.enclosed(() => parseList(cursor))], span());
+  return above({ kind: 'subquery', use: 'in', subject, query: parseSubquery(cursor), span: span() }, [subject]);
+}
+
+export function parseList(cursor: Cursor): ExpressionSyntax[] {
+  return cursor.list(() => parseExpression(cursor));
+}
+
+function parseSubquery(cursor: Cursor): QuerySyntax {
+  return cursor.enclosed(() => cursor.parseQuery(cursor));
+}
+
+function parseConcatenation(cursor: Cursor): ExpressionSyntax {
+  let left = parseSum(cursor);
+  while (cursor.keyword() === '||') {
+    cursor.take();
+    left = call('||', [left, parseSum(cursor)], cursor.spanFrom(left.span));
+  }
+  return left;
 }
 
 function parseSum(cursor: Cursor): ExpressionSyntax {
@@ -103,16 +118,17 @@ function parsePrimary(cursor: Cursor): ExpressionSyntax {
       return literal('BOOLEAN', cursor.keyword() === 'TRUE');
     case 'CASE':
       return parseCase(cursor);
-    case '(': {
+    case 'EXISTS':
       cursor.take();
-      const inner = parseExpression(cursor);
-      cursor.expect(')');
-      return above({ ...inner, span: cursor.spanFrom(span) }, [inner]);
-    }
+      return { kind: 'subquery', use: 'exists', query: parseSubquery(cursor), span: cursor.spanFrom(span) };
+    case '(':
+    case '[':
+      return parseBracketed(cursor);
   }
   if (!cursor.isName()) cursor.fail('an expression', 'write a column, a value or a function here');
   if (cursor.keyword(1) === '(') return parseCall(cursor);
   const name = cursor.name('a column');
+  if (kind === 'word' && BARE_FUNCTIONS.includes(text.toUpperCase())) return { kind: 'call', name, operands: [], span };
   if (cursor.keyword() !== '.') return { kind: 'column', qualifier: undefined, name, span };
   cursor.take();
   return { kind: 'column', qualifier: name, name: cursor.name('a column'), span: cursor.spanFrom(span) };
@@ -129,14 +145,68 @@ function numberType(text: string, span: Span): Type {
   );
 }
 
+/** Square brackets group too, since papers write `[NOW - 1 HOUR]`. */
+function parseBracketed(cursor: Cursor): ExpressionSyntax {
+  const first = cursor.peek().span;
+  if (cursor.isAtSubquery()) {
+    return { kind: 'subquery', use: 'scalar', query: parseSubquery(cursor), span: cursor.spanFrom(first) };
+  }
+  const closing = cursor.take().text === '(' ? ')' : ']';
+  const inner = parseExpression(cursor);
+  cursor.expect(closing);
+  return above({ ...inner, span: cursor.spanFrom(first) }, [inner]);
+}
+
 function parseCall(cursor: Cursor): ExpressionSyntax {
   const name = cursor.name('a function');
+  const keyword = name.text.toUpperCase();
   cursor.expect('(');
+  if (keyword === 'CAST') return parseCast(cursor, name.span);
+  if (keyword === 'EXTRACT') return parseExtract(cursor, name.span);
+  const isDistinct = cursor.keyword() === 'DISTINCT' && cursor.accept('DISTINCT');
   let operands: ExpressionSyntax[] | '*' = [];
   if (cursor.accept('*')) operands = '*';
-  else if (cursor.keyword() !== ')') operands = cursor.list(() => parseExpression(cursor));
+  else if (cursor.keyword() !== ')') operands = parseList(cursor);
   cursor.expect(')');
-  return above({ kind: 'call', name, operands, span: cursor.spanFrom(name.span) }, operands === '*' ? [] : operands);
+  const [filter, over] = [parseFilter(cursor), parseOver(cursor)];
+  const parts = [...(operands === '*' ? [] : operands), filter, ...(over?.partition ?? [])];
+  return above({ kind: 'call', name, operands, isDistinct, filter, over, span: cursor.spanFrom(name.span) }, parts);
+}
+
+function parseCast(cursor: Cursor, first: Span): ExpressionSyntax {
+  const operand = parseExpression(cursor);
+  cursor.expect('AS');
+  const type = parseType(cursor);
+  cursor.expect(')');
+  return above({ kind: 'cast', operand, type, span: cursor.spanFrom(first) }, [operand]);
+}
+
+/** `EXTRACT(HOUR FROM time)` is `HOUR(time)`. */
+function parseExtract(cursor: Cursor, first: Span): ExpressionSyntax {
+  const name = cursor.name('a part of a time');
+  cursor.expect('FROM');
+  const operands = [parseExpression(cursor)];
+  cursor.expect(')');
+  return above({ kind: 'call', name, operands, span: cursor.spanFrom(first) }, operands);
+}
+
+function parseFilter(cursor: Cursor): ExpressionSyntax | undefined {
+  if (cursor.keyword(1) !== '(' || !cursor.acceptPhrase('FILTER', '(', 'WHERE')) return undefined;
+  const condition = parseExpression(cursor);
+  cursor.expect(')');
+  return condition;
+}
+
+function parseOver(cursor: Cursor): Over | undefined {
+  if (cursor.keyword(1) !== '(' || !cursor.accept('OVER')) return undefined;
+  return cursor.enclosed(() => ({
+    partition: cursor.acceptPhrase('PARTITION', 'BY') ? parseList(cursor) : [],
+    order: cursor.acceptPhrase('ORDER', 'BY') ? parseExpression(cursor) : undefined,
+  }));
+}
+
+function call(name: string, operands: readonly ExpressionSyntax[], span: Span): ExpressionSyntax {
+  return above({ kind: 'call', name: { text: name, span }, operands, span }, operands);
 }
 
 function parseCase(cursor: Cursor): ExpressionSyntax {

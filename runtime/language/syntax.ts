@@ -21,33 +21,117 @@ export type ExpressionSyntax = { readonly span: Span } & (
       readonly branches: readonly { readonly when: ExpressionSyntax; readonly value: ExpressionSyntax }[];
       readonly otherwise: ExpressionSyntax | undefined;
     }
-  | { readonly kind: 'call'; readonly name: Name; readonly operands: readonly ExpressionSyntax[] | '*' }
+  | { readonly kind: 'cast'; readonly operand: ExpressionSyntax; readonly type: ColumnType }
+  | {
+      readonly kind: 'call';
+      readonly name: Name;
+      readonly operands: readonly ExpressionSyntax[] | '*';
+      readonly isDistinct?: boolean;
+      readonly filter?: ExpressionSyntax | undefined;
+      readonly over?: Over | undefined;
+    }
+  | {
+      readonly kind: 'subquery';
+      readonly use: SubqueryUse;
+      readonly query: QuerySyntax;
+      /** The left side of IN. */
+      readonly subject?: ExpressionSyntax;
+    }
 );
+
+export interface Over {
+  readonly partition: readonly ExpressionSyntax[];
+  readonly order: ExpressionSyntax | undefined;
+}
+
+export type SubqueryUse = 'scalar' | 'exists' | 'in';
 
 export type SyntaxOf<Kind extends ExpressionSyntax['kind']> = Extract<ExpressionSyntax, { kind: Kind }>;
 
-export type Window =
+export type WindowSyntax = WindowShape & { readonly partition: readonly Name[]; readonly fill: Fill | undefined };
+
+export type WindowShape =
   | { readonly kind: 'unbounded' }
-  | { readonly kind: 'sliding'; readonly rangeMs: number }
-  | { readonly kind: 'stepped'; readonly rangeMs: number; readonly slideMs: number };
+  | { readonly kind: 'sliding'; readonly rangeMs: number; readonly delayMs: number }
+  | {
+      readonly kind: 'stepped';
+      readonly rangeMs: number;
+      readonly slideMs: number;
+      readonly delayMs: number;
+      readonly zone: string | undefined;
+    }
+  | { readonly kind: 'today'; readonly zone: string | undefined }
+  | { readonly kind: 'rows'; readonly size: number; readonly slide: number }
+  | { readonly kind: 'session'; readonly gapMs: number };
+
+export interface Fill {
+  readonly mode: 'previous' | 'null';
+  readonly span: Span;
+}
 
 export type SelectItem =
   | { readonly kind: 'all'; readonly qualifier: Name | undefined; readonly span: Span }
   | { readonly kind: 'expression'; readonly expression: ExpressionSyntax; readonly alias: Name | undefined };
 
-export interface From {
-  readonly name: Name;
-  readonly window: Window;
+export type StreamOperator = 'ISTREAM' | 'DSTREAM' | 'RSTREAM';
+
+/** One thing in FROM. `window` is undefined where none is written. */
+export type FromItem = {
+  readonly window: WindowSyntax | undefined;
   readonly alias: Name | undefined;
+  readonly span: Span;
+} & ({ readonly kind: 'named'; readonly name: Name } | { readonly kind: 'query'; readonly query: QuerySyntax });
+
+export type FromSyntax =
+  | FromItem
+  | {
+      readonly kind: 'join';
+      /** The side whose rows are kept though nothing matches them. */
+      readonly keeps: 'left' | 'right' | undefined;
+      readonly left: FromSyntax;
+      readonly right: FromItem;
+      readonly on: ExpressionSyntax | undefined;
+    };
+
+export interface OrderItem {
+  readonly expression: ExpressionSyntax;
+  readonly isDescending: boolean;
+  readonly nullsFirst: boolean;
 }
 
-export interface Select {
-  readonly items: readonly SelectItem[];
-  readonly from: From;
-  readonly where: ExpressionSyntax | undefined;
-  readonly groupBy: readonly ExpressionSyntax[];
-  readonly having: ExpressionSyntax | undefined;
+export interface Limit {
+  readonly count: number;
+  readonly offset: number;
 }
+
+export type SetOperator = 'UNION' | 'EXCEPT' | 'INTERSECT';
+
+export type QuerySyntax = {
+  readonly span: Span;
+  readonly streamOperator?: StreamOperator | undefined;
+  readonly orderBy?: readonly OrderItem[];
+  readonly limit?: Limit | undefined;
+} & (
+  | {
+      readonly kind: 'select';
+      readonly isDistinct?: boolean;
+      readonly items: readonly SelectItem[];
+      readonly from: FromSyntax | undefined;
+      readonly where?: ExpressionSyntax | undefined;
+      readonly groupBy?: readonly ExpressionSyntax[];
+      readonly having?: ExpressionSyntax | undefined;
+      readonly fill?: Fill | undefined;
+    }
+  | {
+      readonly kind: 'set';
+      readonly operator: SetOperator;
+      readonly keepsCopies: boolean;
+      readonly left: QuerySyntax;
+      readonly right: QuerySyntax;
+    }
+);
+
+export type SelectSyntax = Extract<QuerySyntax, { kind: 'select' }>;
 
 export interface ColumnDefinition {
   readonly name: Name;
@@ -56,7 +140,7 @@ export interface ColumnDefinition {
   readonly inSeconds: boolean;
 }
 
-/** A clause about memory or storage. These parse, so that one queries file runs anywhere, and earn a warning. */
+/** A clause about memory. These parse, so that one queries file runs anywhere, and earn a warning. */
 export interface InertClause {
   readonly keyword: string;
   readonly span: Span;
@@ -68,29 +152,39 @@ export interface DeclaredStream {
   readonly columns: readonly ColumnDefinition[];
   readonly timeBy: Name | undefined;
   readonly latenessMs: number | undefined;
+  readonly key: readonly Name[];
+  readonly retainMs: number;
   readonly inert: readonly InertClause[];
+}
+
+export interface DeclaredTable {
+  readonly kind: 'table';
+  readonly name: Name;
+  readonly columns: readonly ColumnDefinition[];
+  readonly primaryKey: readonly Name[];
 }
 
 export interface StandingQuery {
   readonly kind: 'stream' | 'view';
   readonly name: Name;
-  readonly select: Select;
+  readonly query: QuerySyntax;
   readonly inert: readonly InertClause[];
 }
 
 export type AlertRule =
   | {
       readonly kind: 'condition';
-      readonly select: Select;
+      readonly query: QuerySyntax;
       readonly fire: ExpressionSyntax | undefined;
       readonly holdMs: number;
       readonly clear: ExpressionSyntax | undefined;
     }
   | {
       readonly kind: 'silence';
-      readonly from: From;
+      readonly from: FromItem;
       readonly where: ExpressionSyntax | undefined;
       readonly silentMs: number;
+      readonly expect: Name | undefined;
     };
 
 export interface Alert {
@@ -102,4 +196,26 @@ export interface Alert {
   readonly inert: readonly InertClause[];
 }
 
-export type Statement = DeclaredStream | StandingQuery | Alert;
+export type Definition = DeclaredStream | DeclaredTable | StandingQuery | Alert;
+
+export type EditSyntax = { readonly table: Name } & (
+  | {
+      readonly kind: 'insert';
+      readonly replaces: boolean;
+      readonly columns: readonly Name[] | undefined;
+      readonly rows: readonly (readonly ExpressionSyntax[])[];
+    }
+  | {
+      readonly kind: 'update';
+      readonly changes: readonly { readonly column: Name; readonly value: ExpressionSyntax }[];
+      readonly where: ExpressionSyntax | undefined;
+    }
+  | { readonly kind: 'delete'; readonly where: ExpressionSyntax | undefined }
+);
+
+export type Statement = { readonly span: Span } & (
+  | { readonly kind: 'create'; readonly definition: Definition; readonly replaces: boolean }
+  | { readonly kind: 'drop' | 'pause' | 'resume'; readonly name: Name }
+  | { readonly kind: 'edit'; readonly edit: EditSyntax }
+  | { readonly kind: 'question'; readonly query: QuerySyntax }
+);

@@ -1,3 +1,5 @@
+import type { Functions } from '../functions/registry.js';
+import type { Plan } from '../planning/plan.js';
 import { HEADER_WIDTH, TIME } from '../rows.js';
 import type { Account } from '../state/memory.js';
 import type { TextPool } from '../state/text-pool.js';
@@ -7,36 +9,56 @@ import type { Consumer, Outlet } from './outlet.js';
 export interface OperatorContext {
   readonly account: Account;
   readonly texts: TextPool;
+  readonly functions: Functions;
   readonly outlet: Outlet;
-  /** The columns in each row that it receives. */
-  readonly inputWidth: number;
+  /** Whether it may change the order of its tests and probes as the data shifts. */
+  readonly isAdaptive: boolean;
+  /** The operator of its first input, if that is one. */
+  readonly upstream: Operator | undefined;
+}
+
+/** Something that can send all the rows that it stands for now, as if they had entered at `timeMs`. */
+export interface Holder {
+  replay(into: Outlet, timeMs: number): void;
 }
 
 /** One running step of a plan. Unless it names a deadline it has no business with time, and only passes it on. */
-export abstract class Operator implements Consumer {
+export abstract class Operator {
   protected readonly outlet: Outlet;
+  /** The columns of its first input, and the length of such a row with its header. */
+  protected readonly inputWidth: number;
   protected readonly inputStride: number;
 
-  constructor(context: OperatorContext) {
+  constructor(plan: Plan, context: OperatorContext) {
     this.outlet = context.outlet;
-    this.inputStride = HEADER_WIDTH + context.inputWidth;
+    this.inputWidth = plan.inputs[0].names.length;
+    this.inputStride = HEADER_WIDTH + this.inputWidth;
   }
+
+  /** Where one of its inputs is to be sent. */
+  abstract port(input: number): Consumer;
 
   /** The next instant at which it has something to do even if no row comes. */
   deadlineMs(): number {
     return Infinity;
   }
 
+  /** The next instant whose completion it is waiting for, which may be that of rows it has not looked at yet. */
+  awaitedMs(): number {
+    return this.deadlineMs();
+  }
+
   begin(startMs: number): void {
     this.outlet.begin(startMs);
   }
-
-  abstract push(rows: Float64Array, start: number, end: number): void;
 
   advance(throughMs: number): void {
     this.settleThrough(throughMs);
     this.outlet.advance(throughMs);
   }
+
+  /** Lets go of whatever it has a hold on in other operators. */
+  close(): void {}
 
   /** Does all that is due at this instant, which moves the deadline past it. */
   protected settle(_timeMs: number): void {}
@@ -46,16 +68,21 @@ export abstract class Operator implements Consumer {
   }
 }
 
+/** An operator with one input. */
+export abstract class UnaryOperator extends Operator implements Consumer {
+  port(): Consumer {
+    return this;
+  }
+
+  abstract push(rows: Float64Array, start: number, end: number): void;
+}
+
 /**
  * An operator that works instant by instant. It sees all of an instant's rows through `accept`, and then `settle` if
  * its deadline names that instant; deadlines between rows are settled in their turn. So arrivals come before timers.
  */
-export abstract class InstantOperator extends Operator {
-  abstract override deadlineMs(): number;
-
+export abstract class InstantOperator extends UnaryOperator {
   protected abstract accept(rows: Float64Array, at: number): void;
-
-  protected abstract override settle(timeMs: number): void;
 
   push(rows: Float64Array, start: number, end: number): void {
     let currentMs = -Infinity;

@@ -1,7 +1,7 @@
 import { COUNT, HEADER_WIDTH, TIME } from '../rows.js';
 import { type Account, copyValues } from '../state/memory.js';
 
-const BUFFER_ROWS = 64;
+const BUFFER_ROWS = 32;
 
 /**
  * The receiving end of a plan edge. It is told `begin` once, and then gets rows in time order, with `advance` between
@@ -19,18 +19,31 @@ export interface Consumer {
 /** Deals with a consumer that has thrown. The outlet carries on with the others. */
 export type OnFault = (consumer: Consumer, error: unknown) => void;
 
+export const rethrow: OnFault = (_, error) => {
+  throw error;
+};
+
 /** The sending end of a plan edge: gathers rows in a small fixed buffer, and hands them to each consumer. */
 export class Outlet {
   readonly rows: Float64Array;
   readonly stride: number;
+  /** When it began, and the last instant that it has called complete. Undefined until it begins. */
+  startMs: number | undefined;
+  throughMs: number | undefined;
   #end = 0;
   /** Replaced, never changed, since a consumer can be removed in the middle of a delivery. */
   #consumers: readonly Consumer[] = [];
+  readonly #account: Account;
   readonly #onFault: OnFault;
 
-  constructor(account: Account, width: number, onFault: OnFault) {
+  constructor(
+    account: Account,
+    readonly width: number,
+    onFault: OnFault,
+  ) {
     this.stride = HEADER_WIDTH + width;
     this.rows = account.floats(BUFFER_ROWS * this.stride);
+    this.#account = account;
     this.#onFault = onFault;
   }
 
@@ -54,7 +67,7 @@ export class Outlet {
 
   /** Sends a row whose columns lie at `valuesAt`. */
   send(timeMs: number, count: number, values: Float64Array, valuesAt: number): void {
-    copyValues(this.rows, this.add(timeMs, count), values, valuesAt, this.stride - HEADER_WIDTH);
+    copyValues(this.rows, this.add(timeMs, count), values, valuesAt, this.width);
   }
 
   /** Sends whole rows without copying them. */
@@ -67,15 +80,19 @@ export class Outlet {
     const end = this.#end;
     if (end === 0) return;
     this.#end = 0;
+    this.#account.spend(end / this.stride);
     this.#deliver((consumer) => consumer.push(this.rows, 0, end));
   }
 
   begin(startMs: number): void {
+    this.startMs = startMs;
+    this.throughMs = startMs - 1;
     this.#deliver((consumer) => consumer.begin(startMs));
   }
 
   advance(throughMs: number): void {
     this.flush();
+    if (this.throughMs !== undefined) this.throughMs = Math.max(this.throughMs, throughMs);
     this.#deliver((consumer) => consumer.advance(throughMs));
   }
 

@@ -1,14 +1,14 @@
 import type { Run } from '../aggregates/aggregate.js';
+import { summaryOf } from '../aggregates/calls.js';
 import { createRun, type Summary } from '../aggregates/summary.js';
 import { TwoStacks } from '../aggregates/two-stacks.js';
-import type { StepOf, Steps } from '../planning/plan.js';
+import { Calendar } from '../calendar.js';
+import type { PlanOf } from '../planning/plan.js';
 import { offsetOfColumn, TIME } from '../rows.js';
 import { type KeyOffsets, KeyTable } from '../state/key-table.js';
 import { copyValues } from '../state/memory.js';
 import { NONE } from '../state/slab.js';
-import { boundaryAfter, boundaryAtOrBefore } from '../time.js';
-import { summaryOf } from './aggregation.js';
-import { Operator, type OperatorContext } from './operator.js';
+import { type OperatorContext, UnaryOperator } from './operator.js';
 
 const RUN_ROWS = 128;
 
@@ -23,8 +23,9 @@ const OPEN_PANE = 1;
  * It keeps no rows. Time is cut wherever a window starts or ends, at most twice a slide, and each group has one summary
  * for each pane in which it had a row. Each row: O(1). Each cut: amortised O(1) for each group, however long the range.
  */
-export class PaneAggregate extends Operator {
-  readonly #steps: Steps;
+export class PaneAggregate extends UnaryOperator {
+  readonly #calendar: Calendar;
+  readonly #lagMs: number;
   readonly #opens: boolean;
   readonly #key: KeyOffsets;
   readonly #summary: Summary;
@@ -37,13 +38,17 @@ export class PaneAggregate extends Operator {
   /** Where the open pane ends, exclusive. */
   #cutMs = Infinity;
 
-  constructor(plan: StepOf<'panes'>, context: OperatorContext) {
-    super(context);
+  constructor(plan: PlanOf<'panes'>, context: OperatorContext) {
+    super(plan, context);
     const { account } = context;
-    this.#steps = plan.steps;
+    this.#calendar = new Calendar(plan.steps);
+    this.#lagMs = plan.lagMs;
     this.#opens = plan.opens;
     this.#key = plan.keys.map(offsetOfColumn);
-    this.#summary = summaryOf(plan, context.texts);
+    this.#summary = summaryOf(
+      plan.calls.map((call, place) => ({ call, place })),
+      context,
+    );
     this.#run = createRun(this.inputStride, RUN_ROWS);
     this.#closedPanes = plan.steps.rangeMs > plan.steps.slideMs ? new TwoStacks(account, this.#summary) : undefined;
     this.#queueAt = OPEN_PANE + this.#summary.width;
@@ -66,7 +71,7 @@ export class PaneAggregate extends Operator {
   /** A window leaves out its own boundary, so a cut is settled before the rows of its instant, not after. */
   push(rows: Float64Array, start: number, end: number): void {
     for (let at = start; at < end; at = this.#addRun(rows, at, end)) {
-      const timeMs = rows[at + TIME] - this.#steps.lagMs;
+      const timeMs = rows[at + TIME] - this.#lagMs;
       if (timeMs < this.#cutMs) continue;
       this.settleThrough(timeMs);
       this.#cutMs = this.#cutAfter(timeMs);
@@ -91,7 +96,7 @@ export class PaneAggregate extends Operator {
     const { recordAts, stride } = run;
     const groups = this.#groups;
     const key = this.#key;
-    const endMs = this.#cutMs + this.#steps.lagMs;
+    const endMs = this.#cutMs + this.#lagMs;
     let length = 0;
     let at = start;
     for (; at < end && length < RUN_ROWS && rows[at + TIME] < endMs; at += stride) {
@@ -125,7 +130,7 @@ export class PaneAggregate extends Operator {
     }
     if (!isBoundary) return;
     this.#emit(cutMs, group, panes.merged(groups, queue), 0);
-    const nextStartMs = cutMs + this.#steps.slideMs - this.#steps.rangeMs;
+    const nextStartMs = this.#calendar.startOf(this.#calendar.boundaryAfter(cutMs));
     while (panes.oldestStamp(groups, queue) <= nextStartMs) panes.dropOldest(groups, queue);
     if (panes.oldestStamp(groups, queue) === Infinity) this.#groups.remove(group);
   }
@@ -137,11 +142,11 @@ export class PaneAggregate extends Operator {
   }
 
   #isBoundary(timeMs: number): boolean {
-    return boundaryAtOrBefore(timeMs, this.#steps.slideMs) === timeMs;
+    return this.#calendar.boundaryAtOrBefore(timeMs) === timeMs;
   }
 
   #cutAfter(timeMs: number): number {
-    const { rangeMs, slideMs } = this.#steps;
-    return Math.min(boundaryAfter(timeMs, slideMs), boundaryAfter(timeMs + rangeMs, slideMs) - rangeMs);
+    const calendar = this.#calendar;
+    return Math.min(calendar.boundaryAfter(timeMs), calendar.startOf(calendar.boundaryWithout(timeMs)));
   }
 }

@@ -1,14 +1,14 @@
 import { compileExpression, type Evaluate } from '../expressions/evaluate.js';
-import type { StepOf } from '../planning/plan.js';
+import type { PlanOf } from '../planning/plan.js';
 import { COUNT, TIME } from '../rows.js';
-import { Operator, type OperatorContext } from './operator.js';
+import { type OperatorContext, UnaryOperator } from './operator.js';
 
 /** Computes new columns for each change. No state. */
-export class Project extends Operator {
+export class Project extends UnaryOperator {
   readonly #columns: readonly Evaluate[];
 
-  constructor(plan: StepOf<'project'>, context: OperatorContext) {
-    super(context);
+  constructor(plan: PlanOf<'project'>, context: OperatorContext) {
+    super(plan, context);
     this.#columns = plan.expressions.map((expression) => compileExpression(expression, context));
   }
 

@@ -1,38 +1,56 @@
-import type { StepOf } from '../planning/plan.js';
-import { COUNT, offsetsOfColumns, TIME } from '../rows.js';
-import { LIST_WIDTH, RowBag } from '../state/row-bag.js';
-import { NONE } from '../state/slab.js';
-import { boundaryAfter } from '../time.js';
-import { InstantOperator, type OperatorContext } from './operator.js';
+import { Calendar } from '../calendar.js';
+import type { PlanOf } from '../planning/plan.js';
+import { COUNT, TIME } from '../rows.js';
+import { IndexedBag } from '../state/indexed-bag.js';
+import { type RowOrder, rowOrder } from '../state/row-order.js';
+import { MergingOperator } from './merging-operator.js';
+import type { OperatorContext } from './operator.js';
+import { sendEntries } from './passing.js';
 
-/** Emits a whole relation at each boundary. Output is append-only. Memory: the relation's distinct rows. */
-export class Rstream extends InstantOperator {
-  readonly #slideMs: number;
-  readonly #bag: RowBag;
-  readonly #list: Float64Array;
-  #boundaryMs = Infinity;
+const RELATION = 0;
 
-  constructor(plan: StepOf<'rstream'>, context: OperatorContext) {
-    super(context);
-    this.#slideMs = plan.slideMs;
-    this.#bag = new RowBag(context.account, offsetsOfColumns(context.inputWidth));
-    this.#list = context.account.floats(LIST_WIDTH);
+/** Emits a whole relation at each boundary, or when another input gains a row. Memory: the relation's distinct rows. */
+export class Rstream extends MergingOperator {
+  readonly #calendars: readonly Calendar[];
+  readonly #bag: IndexedBag;
+  readonly #order: RowOrder | undefined;
+  #dueMs = Infinity;
+
+  constructor(plan: PlanOf<'rstream'>, context: OperatorContext) {
+    super(plan, context);
+    this.#calendars = plan.boundaries.map((steps) => new Calendar(steps));
+    this.#bag = new IndexedBag(context.account, this.inputWidth, [[]]);
+    this.#order = plan.order.length > 0 ? rowOrder(plan.order, context.texts) : undefined;
   }
 
-  deadlineMs(): number {
-    return this.#bag.oldest(this.#list, 0) === NONE ? Infinity : this.#boundaryMs;
+  override deadlineMs(): number {
+    return this.#dueMs;
   }
 
-  protected accept(rows: Float64Array, at: number): void {
-    this.#boundaryMs = boundaryAfter(rows[at + TIME] - 1, this.#slideMs);
-    this.#bag.change(this.#list, 0, rows, at, rows[at + COUNT]);
-  }
-
-  protected settle(timeMs: number): void {
-    const bag = this.#bag;
-    for (let entry = bag.oldest(this.#list, 0); entry !== NONE; entry = bag.newer(entry)) {
-      this.outlet.send(timeMs, bag.copies(entry), bag.data, bag.valuesAt(entry));
+  protected accept(input: number, rows: Float64Array, at: number): void {
+    if (input === RELATION) {
+      this.#bag.change(rows, at, rows[at + COUNT]);
+      if (this.#dueMs === Infinity) this.#dueMs = this.#boundaryAfter(rows[at + TIME] - 1);
+    } else if (rows[at + COUNT] > 0) {
+      this.#dueMs = rows[at + TIME];
     }
-    this.#boundaryMs = timeMs + this.#slideMs;
+  }
+
+  protected override settle(timeMs: number): void {
+    const bag = this.#bag;
+    const order = this.#order;
+    const entries = bag.entries();
+    if (order !== undefined)
+      entries.sort((first, second) => order(bag.data, first + bag.rowAt, bag.data, second + bag.rowAt));
+    sendEntries(bag, entries, this.outlet, timeMs);
+    // An empty relation has nothing to say at any boundary until it gains a row.
+    this.#dueMs = entries.length === 0 ? Infinity : this.#boundaryAfter(timeMs);
+  }
+
+  #boundaryAfter(timeMs: number): number {
+    return this.#calendars.reduce(
+      (earliestMs, calendar) => Math.min(earliestMs, calendar.boundaryAfter(timeMs)),
+      Infinity,
+    );
   }
 }

@@ -1,81 +1,76 @@
-import type { Lifetime, StepOf } from '../planning/plan.js';
-import { COUNT, HEADER_WIDTH, TIME } from '../rows.js';
-import { RowQueue } from '../state/row-queue.js';
-import { boundaryAfter } from '../time.js';
-import { InstantOperator, type OperatorContext } from './operator.js';
-
-/** The instants at which a row of a given time enters and leaves. Neither falls as the time rises. */
-interface Stay {
-  entersMs(timeMs: number): number;
-  leavesMs(timeMs: number): number;
-}
-
-function stayOf(lifetime: Lifetime): Stay {
-  switch (lifetime.kind) {
-    case 'sliding':
-      return { entersMs: (timeMs) => timeMs, leavesMs: (timeMs) => timeMs + lifetime.rangeMs };
-    case 'until-boundary':
-      return { entersMs: (timeMs) => timeMs, leavesMs: (timeMs) => boundaryAfter(timeMs, lifetime.slideMs) };
-    case 'stepped': {
-      const { rangeMs, slideMs, lagMs } = lifetime;
-      return {
-        entersMs: (timeMs) => boundaryAfter(timeMs - lagMs, slideMs),
-        leavesMs: (timeMs) => boundaryAfter(timeMs - lagMs + rangeMs, slideMs),
-      };
-    }
-  }
-}
+import { type Stay, stayOf } from '../calendar.js';
+import { assert } from '../errors.js';
+import type { PlanOf } from '../planning/plan.js';
+import { COUNT } from '../rows.js';
+import { type Holder, type OperatorContext, UnaryOperator } from './operator.js';
+import type { Outlet } from './outlet.js';
+import { sendStamped } from './passing.js';
+import { type Reader, Store } from './store.js';
 
 /**
  * Turns a stream into a relation: each row enters and later leaves, on time whether or not others arrive.
- * Input is append-only, output first-in-first-out. Memory: the rows that have not left. Each row: O(1).
+ * It is two places in its stream's store, so one that is added later starts with whatever that holds. Each row: O(1).
  */
-export class TimeWindow extends InstantOperator {
-  readonly #queue: RowQueue;
+export class TimeWindow extends UnaryOperator implements Holder, Reader {
+  /** The number of the first row that has not left, and of the first that has not entered. */
+  oldestNeeded: number;
+  #waiting: number;
+  #startMs = Infinity;
+  readonly #store: Store;
   readonly #stay: Stay;
-  /** The number of the first row that has not entered yet. */
-  #waiting = 0;
+  readonly #opens: boolean;
 
-  constructor(plan: StepOf<'window'>, context: OperatorContext) {
-    super(context);
-    this.#queue = new RowQueue(context.account, this.inputStride);
+  constructor(plan: PlanOf<'window'>, context: OperatorContext) {
+    super(plan, context);
+    assert(context.upstream instanceof Store, 'a time window reads a store');
+    this.#store = context.upstream;
+    this.#store.readers.add(this);
     this.#stay = stayOf(plan.lifetime);
+    this.#opens = plan.opens;
+    this.oldestNeeded = this.#waiting = this.#store.queue.head;
   }
 
-  deadlineMs(): number {
+  override begin(startMs: number): void {
+    this.#startMs = startMs;
+    super.begin(startMs);
+  }
+
+  push(): void {}
+
+  override deadlineMs(): number {
     return Math.min(this.#nextEntryMs(), this.#nextExitMs());
   }
 
-  protected accept(rows: Float64Array, at: number): void {
-    const timeMs = rows[at + TIME];
-    // Where the range is shorter than the slide, some rows fall between windows.
-    if (this.#stay.entersMs(timeMs) >= this.#stay.leavesMs(timeMs)) return;
-    this.#queue.append(rows, at, at + this.inputStride);
+  override close(): void {
+    this.#store.readers.delete(this);
   }
 
-  protected settle(timeMs: number): void {
-    while (this.#nextExitMs() <= timeMs) {
-      this.#send(this.#queue.head, timeMs, -1);
-      this.#queue.drop(1);
+  replay(into: Outlet, timeMs: number): void {
+    for (let row = this.oldestNeeded; row < this.#waiting; row++) this.#send(row, timeMs, 1, into);
+  }
+
+  protected override settle(timeMs: number): void {
+    while (this.#nextExitMs() <= timeMs) this.#send(this.oldestNeeded++, timeMs, -1, this.outlet);
+    for (; this.#nextEntryMs() <= timeMs; this.#waiting++) {
+      // A row from before the start may be gone already, and so is one that falls between two windows.
+      if (this.#stay.leavesMs(this.#store.timeOf(this.#waiting)) <= timeMs) this.oldestNeeded++;
+      else this.#send(this.#waiting, timeMs, 1, this.outlet);
     }
-    while (this.#nextEntryMs() <= timeMs) this.#send(this.#waiting++, timeMs, 1);
   }
 
   #nextEntryMs(): number {
-    return this.#waiting < this.#queue.tail ? this.#stay.entersMs(this.#timeOf(this.#waiting)) : Infinity;
+    if (this.#waiting === this.#store.queue.tail) return Infinity;
+    const timeMs = this.#store.timeOf(this.#waiting);
+    return this.#opens && timeMs === this.#startMs ? timeMs : Math.max(this.#startMs, this.#stay.entersMs(timeMs));
   }
 
   #nextExitMs(): number {
-    return this.#queue.head < this.#waiting ? this.#stay.leavesMs(this.#timeOf(this.#queue.head)) : Infinity;
+    return this.oldestNeeded < this.#waiting ? this.#stay.leavesMs(this.#store.timeOf(this.oldestNeeded)) : Infinity;
   }
 
-  #timeOf(row: number): number {
-    return this.#queue.pageOf(row)[this.#queue.offsetOf(row) + TIME];
-  }
-
-  #send(row: number, timeMs: number, sign: 1 | -1): void {
-    const page = this.#queue.pageOf(row);
-    const at = this.#queue.offsetOf(row);
-    this.outlet.send(timeMs, sign * page[at + COUNT], page, at + HEADER_WIDTH);
+  #send(row: number, timeMs: number, sign: 1 | -1, outlet: Outlet): void {
+    const page = this.#store.queue.pageOf(row);
+    const at = this.#store.queue.offsetOf(row);
+    sendStamped(outlet, timeMs, sign * page[at + COUNT], page, at, row);
   }
 }

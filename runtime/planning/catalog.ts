@@ -1,59 +1,113 @@
-import { bindSelect } from '../binding/bind-select.js';
-import { type Problem, refuse } from '../errors.js';
+import { bindStatement, type Environment } from '../binding/bind-query.js';
+import { type Problem, refuse, type Span } from '../errors.js';
+import type { Functions } from '../functions/registry.js';
 import type { StreamSchema } from '../input/schema.js';
-import type { From, Name, Select } from '../language/syntax.js';
+import type { Alert, Name, QuerySyntax, StandingQuery } from '../language/syntax.js';
 import { findByName, namesOf, suggest } from '../names.js';
 import type { TimeZone } from '../time-zone.js';
-import type { Query } from './plan.js';
-import type { Selection, Stream } from './plan-select.js';
+import { makePlan, overPlans, type Plan } from './plan.js';
+import { planAlert } from './plan-alert.js';
+import { planStream, planView } from './plan-standing.js';
+import { NO_REACH, type Query, type Readable } from './query.js';
 
-/** What a queries file has defined so far. A statement can use only what stands above it, so there are no cycles. */
-export class Catalog {
-  readonly streams: StreamSchema[] = [];
-  readonly queries: Query[] = [];
-  readonly warnings: Problem[] = [];
+/** Each step calls the next, so this keeps a long chain of views from overflowing the stack. */
+export const PLAN_DEPTH_MAX = 400;
 
-  constructor(readonly zone: TimeZone | undefined) {}
+/** The table of one row and no columns. No table that a user makes can have its name. */
+export const UNIT_TABLE: StreamSchema = {
+  kind: 'table',
+  name: '',
+  columns: [],
+  key: [],
+  timeColumn: undefined,
+  latenessMs: 0,
+  retainMs: 0,
+  zone: undefined,
+};
 
-  checkUnused({ text, span }: Name): void {
-    if (findByName([...this.streams, ...this.queries], text) === undefined) return;
-    refuse('duplicate-name', span, `the name ${text} is taken`, 'choose another: letter case makes no difference');
+export function readableOf({ kind, name, columns, key, timeColumn }: StreamSchema): Readable {
+  const step = kind === 'table' ? ({ kind, name } as const) : ({ kind: 'source', name, order: 'time' } as const);
+  return { kind, name, columns, key, timeColumn, plan: makePlan(step, [], namesOf(columns)), reach: NO_REACH };
+}
+
+/** What statements can read. Each can use only what stands above it, so there are no cycles. */
+export class Catalog implements Environment {
+  readonly unit: Readable = readableOf(UNIT_TABLE);
+
+  constructor(
+    readonly functions: Functions,
+    readonly zone: TimeZone | undefined,
+    readonly readables: Readable[] = [],
+    readonly nowMs?: number,
+  ) {}
+
+  find({ text, span }: Name): Readable {
+    const hint = suggest(text, namesOf(this.readables)) ?? `declare it further up: CREATE STREAM ${text} (…)`;
+    return (
+      findByName(this.readables, text) ??
+      refuse('unknown-name', span, `no stream, table or view named ${text} is defined above this`, hint)
+    );
   }
 
-  warn(problem: Problem): void {
-    this.warnings.push(problem);
-  }
-
-  /** The stream that a FROM names, under its alias if it has one. */
-  stream({ name, alias }: From): Stream {
-    const stream = this.#find(name);
-    return alias === undefined ? stream : { ...stream, name: alias.text };
-  }
-
-  select(select: Select): Selection {
-    const from = this.stream(select.from);
-    return { ...bindSelect(select, from, this.zone), from, window: select.from.window };
-  }
-
-  #find({ text, span }: Name): Stream {
-    const declared = findByName(this.streams, text);
-    if (declared !== undefined) {
-      const { name, columns } = declared;
-      const plan = { kind: 'source', stream: name, order: 'time', width: columns.length } as const;
-      return { name, columns, plan, reach: { step: undefined, lookBackMs: 0 } };
-    }
-    const query = findByName(this.queries, text);
-    if (query?.kind === 'stream') return query;
-    if (query !== undefined) {
+  derive(query: QuerySyntax): Readable {
+    if (this.nowMs !== undefined) {
       refuse(
         'unsupported',
-        span,
-        `the ${query.kind} ${query.name} cannot be read by a query`,
-        'a query reads a stream',
+        query.span,
+        'a one-time question has no stream of its own',
+        'put the window on the stream inside',
       );
     }
-    const known = namesOf([...this.streams, ...this.queries.filter(({ kind }) => kind === 'stream')]);
-    const hint = suggest(text, known) ?? `declare it further up: CREATE STREAM ${text} (…)`;
-    return refuse('unknown-name', span, `no stream named ${text} is defined above this`, hint);
+    return planStream('', bindStatement(query, this), query.streamOperator, this.functions).readable;
   }
+
+  /** Plans a query, and lets later ones read it. */
+  define(definition: StandingQuery | Alert, warn: (problem: Problem) => void): Query {
+    if (definition.kind === 'alert') return checked(planAlert(definition, this, warn), definition.name.span);
+    const { kind, name, query: syntax } = definition;
+    if (kind === 'view' && syntax.streamOperator !== undefined) {
+      refuse(
+        'syntax',
+        syntax.span,
+        `${syntax.streamOperator} makes a stream, not a view`,
+        `write CREATE STREAM ${name.text}`,
+      );
+    }
+    const statement = bindStatement(syntax, this);
+    const { query, readable } =
+      kind === 'view'
+        ? planView(name.text, statement, this.functions)
+        : planStream(name.text, statement, syntax.streamOperator, this.functions);
+    this.readables.push(readable);
+    if (keepsEveryReading(query)) {
+      const hint =
+        'give the stream a window; to look something up for each reading, write RSTREAM (SELECT … FROM S [NOW] JOIN …)';
+      warn({
+        code: 'keeps-every-reading',
+        span: name.span,
+        message: `${name.text} joins a stream with no window, so its state only grows`,
+        hint,
+      });
+    }
+    return checked(query, name.span);
+  }
+}
+
+function checked(query: Query, span: Span): Query {
+  if (query.plan.depth <= PLAN_DEPTH_MAX) return query;
+  return refuse(
+    'too-large',
+    span,
+    `${query.name} takes more than ${PLAN_DEPTH_MAX} steps, one after another`,
+    'use fewer layers of views',
+  );
+}
+
+function keepsEveryReading({ plan }: Query): boolean {
+  const growing = overPlans<boolean>((step, of) => {
+    const stores = step.kind === 'join' || step.kind === 'threshold' || (step.kind === 'attach' && !step.probes);
+    const isEndless = ({ discipline, streams }: Plan): boolean => discipline === 'append-only' && streams.length > 0;
+    return (stores && step.inputs.some(isEndless)) || step.inputs.some((input) => input.kind !== 'stream' && of(input));
+  });
+  return growing(plan);
 }

@@ -1,25 +1,33 @@
-import { bindStream } from '../binding/bind-stream.js';
-import { type Problem, refuse } from '../errors.js';
+import { bindEdit, type Edit } from '../binding/bind-edit.js';
+import { bindStream, bindTable } from '../binding/bind-schema.js';
+import { type Problem, refuse, WeirError } from '../errors.js';
+import { type Extensions, Functions } from '../functions/registry.js';
 import type { StreamSchema } from '../input/schema.js';
 import { parseStatements } from '../language/parse-statements.js';
-import type { StandingQuery } from '../language/syntax.js';
+import type { Definition, Name, Statement } from '../language/syntax.js';
+import { findByName, foldName, namesOf, suggest } from '../names.js';
 import { TimeZone } from '../time-zone.js';
-import { Catalog } from './catalog.js';
-import type { Query } from './plan.js';
-import { planAlert } from './plan-alert.js';
-import { netted, planRelation, planStream, reachOf } from './plan-select.js';
+import { Catalog, readableOf } from './catalog.js';
+import type { Query } from './query.js';
 
-export const STATEMENTS_MAX = 500;
+export const DEFINITIONS_MAX = 500;
 
-/** A queries file, checked and planned. It holds no state, so any number of engines can run one. */
+/** Queries, checked and planned. A program holds no state, so any number of engines can run one. */
 export interface Program {
   readonly streams: readonly StreamSchema[];
+  readonly tables: readonly StreamSchema[];
   readonly queries: readonly Query[];
+  /** The folded names of the queries that are not to run. */
+  readonly paused: ReadonlySet<string>;
+  /** What its text does to its tables, which an engine applies before it starts. */
+  readonly edits: readonly Edit[];
   /** What is legal but probably not meant. */
   readonly warnings: readonly Problem[];
+  readonly definitions: readonly Definition[];
+  readonly catalog: Catalog;
 }
 
-export interface CompileOptions {
+export interface CompileOptions extends Extensions {
   /** The name that errors give for the text. */
   readonly file?: string | undefined;
   /** The IANA zone of times written without one, in queries and in readings. UTC if left out. */
@@ -28,32 +36,145 @@ export interface CompileOptions {
 
 /** Throws a `WeirError` at the first mistake. */
 export function compile(text: string, options: CompileOptions = {}): Program {
-  const catalog = new Catalog(options.timezone === undefined ? undefined : new TimeZone(options.timezone));
-  const statements = parseStatements({ name: options.file ?? 'queries', text });
-  if (statements.length > STATEMENTS_MAX) {
-    const { span } = statements[STATEMENTS_MAX].name;
-    refuse(
-      'too-large',
-      span,
-      `there are more than ${STATEMENTS_MAX} statements`,
-      'let GROUP BY do the work of similar ones',
-    );
+  const zone = options.timezone === undefined ? undefined : new TimeZone(options.timezone);
+  let program = emptyProgram(new Catalog(new Functions(options), zone));
+  const edits: Edit[] = [];
+  for (const statement of parseStatements({ name: options.file ?? 'queries', text })) {
+    if (statement.kind === 'edit') edits.push(compileEdit(program, statement));
+    else program = amend(program, statement);
   }
-  for (const statement of statements) {
-    catalog.checkUnused(statement.name);
-    if (statement.kind === 'declared-stream') catalog.streams.push(bindStream(statement, catalog.zone));
-    else
-      catalog.queries.push(statement.kind === 'alert' ? planAlert(statement, catalog) : planQuery(statement, catalog));
-    for (const { keyword, span } of statement.inert) {
-      catalog.warn({ code: 'no-effect', span, message: `${keyword} is accepted, but has no effect in this version` });
-    }
-  }
-  const { streams, queries, warnings } = catalog;
-  return { streams, queries, warnings };
+  return { ...program, edits };
 }
 
-function planQuery({ name, kind, select }: StandingQuery, catalog: Catalog): Query {
-  const selection = catalog.select(select);
-  const plan = kind === 'stream' ? planStream(selection) : netted(planRelation(selection), 'all');
-  return { name: name.text, kind, columns: selection.columns, plan, reach: reachOf(selection) };
+export function compileEdit({ tables, catalog }: Program, { edit, span }: Extract<Statement, { kind: 'edit' }>): Edit {
+  const { text } = edit.table;
+  const table = findByName(tables, text);
+  if (table !== undefined) return bindEdit(edit, span, table, catalog);
+  return refuse(
+    'unknown-name',
+    edit.table.span,
+    `there is no table ${text}`,
+    suggest(text, namesOf(tables)) ?? 'only a table can be edited',
+  );
+}
+
+/** The program after one more statement. The one given stays as it was. */
+export function amend(program: Program, statement: Exclude<Statement, { kind: 'edit' }>): Program {
+  switch (statement.kind) {
+    case 'question':
+      return refuse(
+        'syntax',
+        statement.query.span,
+        'a standing query needs a name',
+        'write CREATE STREAM name AS before it',
+      );
+    case 'create': {
+      const { definition, replaces } = statement;
+      const { name } = definition;
+      if (indexOfDefinition(program, name) < 0) return withDefinition(program, definition);
+      if (replaces) return redefined(program, name, definition);
+      return refuse(
+        'duplicate-name',
+        name.span,
+        `the name ${name.text} is taken`,
+        'choose another, or write CREATE OR REPLACE',
+      );
+    }
+    case 'drop':
+      return withPaused(redefined(program, statement.name, undefined), statement.name, false);
+    default:
+      requireQuery(program, statement.name);
+      return withPaused(program, statement.name, statement.kind === 'pause');
+  }
+}
+
+function emptyProgram({ functions, zone }: Catalog): Program {
+  const catalog = new Catalog(functions, zone);
+  return { streams: [], tables: [], queries: [], paused: new Set(), edits: [], warnings: [], definitions: [], catalog };
+}
+
+function indexOfDefinition({ definitions }: Program, { text }: Name): number {
+  return definitions.findIndex(({ name }) => foldName(name.text) === foldName(text));
+}
+
+function requireQuery(program: Program, name: Name): void {
+  if (findByName(program.queries, name.text) !== undefined) return;
+  const hint =
+    indexOfDefinition(program, name) < 0
+      ? suggest(name.text, namesOf(program.queries))
+      : 'a declared stream or table stays as it is';
+  refuse('unknown-name', name.span, `there is no query named ${name.text}`, hint);
+}
+
+function withPaused(program: Program, { text }: Name, isPaused: boolean): Program {
+  const others = [...program.paused].filter((name) => name !== foldName(text));
+  return { ...program, paused: new Set(isPaused ? [...others, foldName(text)] : others) };
+}
+
+/** `known` are the schemas of a program being rebuilt. They are kept, since batches refer to them. */
+function withDefinition(program: Program, definition: Definition, known: readonly StreamSchema[] = []): Program {
+  if (program.definitions.length === DEFINITIONS_MAX) {
+    const message = `there are more than ${DEFINITIONS_MAX} streams, tables and queries`;
+    refuse('too-large', definition.name.span, message, 'let GROUP BY do the work of similar ones');
+  }
+  const { functions, zone, readables } = program.catalog;
+  const catalog = new Catalog(functions, zone, [...readables]);
+  const warnings = [...program.warnings];
+  const next = { ...program, catalog, warnings, definitions: [...program.definitions, definition] };
+  for (const { keyword, span } of definition.kind === 'table' ? [] : definition.inert) {
+    warnings.push({ code: 'no-effect', span, message: `${keyword} is accepted, but has no effect in this version` });
+  }
+  if (definition.kind !== 'table' && definition.kind !== 'declared-stream') {
+    return { ...next, queries: [...program.queries, catalog.define(definition, (warning) => warnings.push(warning))] };
+  }
+  const schema =
+    findByName(known, definition.name.text) ??
+    (definition.kind === 'table' ? bindTable(definition, zone) : bindStream(definition, zone));
+  catalog.readables.push(readableOf(schema));
+  return schema.kind === 'table'
+    ? { ...next, tables: [...program.tables, schema] }
+    : { ...next, streams: [...program.streams, schema] };
+}
+
+/** Replaces or drops a query, and plans the rest afresh so that those which read it follow. */
+function redefined(program: Program, name: Name, replacement: Definition | undefined): Program {
+  requireQuery(program, name);
+  if (replacement?.kind === 'table' || replacement?.kind === 'declared-stream') {
+    refuse('duplicate-name', name.span, `${name.text} is a query`, 'drop it first');
+  }
+  const pending = program.definitions.toSpliced(
+    indexOfDefinition(program, name),
+    1,
+    ...(replacement ? [replacement] : []),
+  );
+  const known = [...program.streams, ...program.tables];
+  let rebuilt: Program = { ...emptyProgram(program.catalog), paused: program.paused, edits: program.edits };
+  // A replacement may read what was defined after the original, so whatever lacks a name gets another turn.
+  for (let waiting = pending; waiting.length > 0; ) {
+    const failures = new Map<Definition, WeirError>();
+    for (const definition of waiting) {
+      try {
+        rebuilt = withDefinition(rebuilt, definition, known);
+      } catch (error) {
+        if (!(error instanceof WeirError)) throw error;
+        failures.set(definition, error);
+      }
+    }
+    if (failures.size === waiting.length) throw explainFailure(name, replacement, failures);
+    waiting = [...failures.keys()];
+  }
+  return rebuilt;
+}
+
+function explainFailure(
+  name: Name,
+  replacement: Definition | undefined,
+  failures: ReadonlyMap<Definition, WeirError>,
+): WeirError {
+  const [[broken, cause]] = failures;
+  const message = `${broken.name.text} reads ${name.text}, and would break: ${cause.message}`;
+  return (
+    (replacement && failures.get(replacement)) ??
+    new WeirError({ code: 'in-use', span: name.span, message, hint: 'drop or replace that first' })
+  );
 }

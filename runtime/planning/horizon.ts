@@ -1,16 +1,18 @@
-import { boundaryAtOrBefore } from '../time.js';
-import type { Plan, Steps } from './plan.js';
+import { Calendar } from '../calendar.js';
+import { overPlans, type Plan } from './plan.js';
 
-/** The last instant that a plan owes to its readings: the last boundary whose window holds one, through any roll-ups. */
-export function horizonOf(plan: Plan, lastReadingMs: (stream: string) => number): number {
-  if (plan.kind === 'source') return lastReadingMs(plan.stream);
-  const inputMs = horizonOf(plan.input, lastReadingMs);
-  const steps = stepsOf(plan);
-  if (steps === undefined) return inputMs;
-  return Math.max(inputMs, boundaryAtOrBefore(inputMs - steps.lagMs + steps.rangeMs, steps.slideMs));
-}
-
-function stepsOf(plan: Plan): Steps | undefined {
-  if (plan.kind === 'panes') return plan.steps;
-  return plan.kind === 'window' && plan.lifetime.kind === 'stepped' ? plan.lifetime : undefined;
+/** The last instant that a plan owes to its readings: the last boundary or session that holds one, roll-ups included. */
+export function horizons(lastReadingMs: (stream: string) => number): (plan: Plan) => number {
+  return overPlans((plan, of) => {
+    if (plan.kind === 'source') return lastReadingMs(plan.name);
+    const inputMs = Math.max(-Infinity, ...plan.inputs.map(of));
+    if (inputMs === -Infinity) return inputMs;
+    if (plan.kind === 'session') return inputMs + plan.gapMs;
+    const window = plan.kind === 'window' ? plan.lifetime : plan;
+    if (window.kind === 'until-boundary') return inputMs + window.delayMs;
+    if (window.kind !== 'stepped' && window.kind !== 'panes') return inputMs;
+    const calendar = new Calendar(window.steps);
+    const lastMs = calendar.boundaryAtOrBefore(calendar.boundaryWithout(inputMs - window.lagMs) - 1);
+    return Math.max(inputMs, lastMs + (window.kind === 'stepped' ? window.delayMs : 0));
+  });
 }

@@ -1,27 +1,18 @@
-/** A plan is plain data: a tree of steps that says what to compute and holds no state. */
-import type { AggregateName } from '../aggregates/functions.js';
-import { NOTICE_WIDTH } from '../alerts/notice.js';
+/** A plan is plain data: steps that say what to compute, and hold no state. Plans may share their inputs. */
+import type { Lifetime, Steps } from '../calendar.js';
 import type { Expression } from '../expressions/expression.js';
-import type { Column, Type } from '../values.js';
-
-/** How long a window holds each row. */
-export type Lifetime =
-  | { readonly kind: 'sliding'; readonly rangeMs: number }
-  | ({ readonly kind: 'stepped' } & Steps)
-  /** From its own instant to the next boundary: this turns one result a boundary into a relation. */
-  | { readonly kind: 'until-boundary'; readonly slideMs: number };
-
-export interface Steps {
-  readonly rangeMs: number;
-  readonly slideMs: number;
-  /** A row counts as this much earlier than its instant: 1 for rows that an earlier SLIDE made, otherwise 0. */
-  readonly lagMs: number;
-}
+import { fingerprint } from '../fingerprint.js';
+import type { Fill, Limit } from '../language/syntax.js';
+import type { Type } from '../values.js';
 
 export interface AggregateCall {
-  readonly name: AggregateName;
-  /** A column of the input; none for COUNT(*). */
-  readonly operand: { readonly index: number; readonly type: Type } | undefined;
+  readonly name: string;
+  /** Columns of the input; none for COUNT(*). */
+  readonly operands: readonly { readonly index: number; readonly type: Type }[];
+  readonly isDistinct: boolean;
+  readonly fraction: number | undefined;
+  /** The columns that put rows in order, where that matters and they may not come in it. */
+  readonly order: readonly number[];
 }
 
 /** Makes one row for each group: its keys, then its aggregates. With no keys there is always exactly one group. */
@@ -30,96 +21,184 @@ export interface Aggregation {
   readonly calls: readonly AggregateCall[];
 }
 
+export interface SortKey {
+  readonly index: number;
+  readonly isText: boolean;
+  readonly isDescending: boolean;
+  readonly nullsFirst: boolean;
+}
+
+/** Which rows of two inputs go together. `conditions` read the left row's columns and then the right's. */
+export interface Matching {
+  readonly keys: readonly { readonly left: number; readonly right: number; readonly matchesNull: boolean }[];
+  readonly conditions: readonly Expression[];
+}
+
+/**
+ * What a left row gets from the right rows that match it: a row for each (`inner`), or for none a row of NULLs (`left`);
+ * one column that says whether there are any (`exists`); or the first column of the only one (`scalar`).
+ */
+export type Attachment = 'inner' | 'left' | 'exists' | 'scalar';
+
+/** The input's last two columns are the values of FIRE WHEN and CLEAR WHEN. */
 export interface AlertCondition {
-  readonly keys: readonly number[];
-  /** Left out, the alert fires for any row and clears when there is none. */
-  readonly fire: Expression | undefined;
-  readonly clear: Expression;
-  readonly holdMs: number;
-}
-
-/** A declared stream: in time order, or as its readings arrive, late ones included. */
-export interface SourcePlan {
-  readonly kind: 'source';
-  readonly stream: string;
-  readonly order: 'time' | 'arrival';
-  readonly width: number;
-}
-
-export type Step = { readonly input: Plan } & (
-  | { readonly kind: 'filter'; readonly condition: Expression }
-  | { readonly kind: 'project'; readonly expressions: readonly Expression[] }
-  | { readonly kind: 'window'; readonly lifetime: Lifetime }
-  /** A stepped window and its aggregation in one. `opens` asks for the empty result at the start too. */
-  | ({ readonly kind: 'panes'; readonly steps: Steps; readonly opens: boolean } & Aggregation)
-  | ({ readonly kind: 'group' } & Aggregation)
-  | { readonly kind: 'net'; readonly keep: 'all' | 'gained' }
-  | { readonly kind: 'rstream'; readonly slideMs: number }
-  | ({ readonly kind: 'reading-alert' } & AlertCondition)
-  | ({ readonly kind: 'relation-alert' } & AlertCondition)
-  | { readonly kind: 'silence-alert'; readonly silentMs: number }
-);
-
-export type Plan = SourcePlan | Step;
-
-export type StepOf<Kind extends Step['kind']> = Extract<Step, { kind: Kind }>;
-
-/** The stretch of time that a result speaks for. */
-export interface Reach {
-  /** Where results come from a window that slides in steps. */
-  readonly step: { readonly rangeMs: number; readonly slideMs: number } | undefined;
-  /** How far before its instant, or before its step's boundary, the oldest reading behind a result can lie. */
-  readonly lookBackMs: number;
-}
-
-/** A named standing query. */
-export interface Query {
+  /** Two alerts never share their keys, however alike they are. */
   readonly name: string;
-  readonly kind: 'stream' | 'view' | 'alert';
-  readonly columns: readonly Column[];
-  readonly plan: Plan;
-  readonly reach: Reach;
-  readonly alert?: { readonly keys: readonly number[]; readonly severity: string };
+  readonly keys: readonly number[];
+  readonly holdMs: number;
+  /** With no FIRE WHEN, having a row is the condition. */
+  readonly clearsWhenEmpty: boolean;
 }
 
-/** The columns in each row that a plan makes. */
-export function widthOf(plan: Plan): number {
-  switch (plan.kind) {
-    case 'source':
-      return plan.width;
-    case 'project':
-      return plan.expressions.length;
-    case 'panes':
-    case 'group':
-      return plan.keys.length + plan.calls.length;
-    case 'reading-alert':
-    case 'relation-alert':
-    case 'silence-alert':
-      return widthOf(plan.input) + NOTICE_WIDTH;
-    default:
-      return widthOf(plan.input);
-  }
-}
+/** Each window, and `stamp`, adds two columns to a row: the time of its reading, and its ordinal in the stream. */
+export type Step =
+  /** A declared stream: in time order, or as its readings arrive, late ones included. */
+  | { readonly kind: 'source'; readonly name: string; readonly order: 'time' | 'arrival' }
+  | { readonly kind: 'table'; readonly name: string }
+  | { readonly kind: 'filter'; readonly conditions: readonly Expression[] }
+  | { readonly kind: 'project'; readonly expressions: readonly Expression[] }
+  /** Adds a column that changes with NOW. */
+  | { readonly kind: 'temporal'; readonly expression: Expression }
+  | { readonly kind: 'stamp' }
+  | {
+      readonly kind: 'lag';
+      readonly operand: Expression;
+      readonly keys: readonly Expression[];
+      readonly distance: number;
+      /** Only readings that meet these count as earlier ones. */
+      readonly conditions: readonly Expression[];
+    }
+  /** A stream's recent rows, which all the time windows over it read. */
+  | { readonly kind: 'store' }
+  /** `opens` lets the rows of the first instant in at once, whatever the delay. */
+  | { readonly kind: 'window'; readonly lifetime: Lifetime; readonly opens: boolean }
+  | { readonly kind: 'rows'; readonly partition: readonly number[]; readonly size: number; readonly slide: number }
+  /** Also adds the session's start and end. One that `lingers` stays until the next closes, and others for an instant. */
+  | {
+      readonly kind: 'session';
+      readonly partition: readonly number[];
+      readonly gapMs: number;
+      readonly lingers: boolean;
+    }
+  /** One row: the start and end of the current step. Its input gives only the time. */
+  | { readonly kind: 'bounds'; readonly steps: Steps; readonly delayMs: number }
+  /** A stepped window and its aggregation in one. `opens` asks for the empty result at the start too. */
+  | ({ readonly kind: 'panes'; readonly steps: Steps; readonly lagMs: number; readonly opens: boolean } & Aggregation)
+  /** With `resets`, all groups are emptied at each boundary. */
+  | ({ readonly kind: 'group'; readonly resets: Steps | undefined } & Aggregation)
+  /** Keeps a row for each key that has lost its own, and adds a column that marks those. */
+  | { readonly kind: 'fill'; readonly keyCount: number; readonly mode: Fill['mode'] }
+  /** Each class gives, for each input, a column that must equal the class's others, or -1. */
+  | {
+      readonly kind: 'join';
+      readonly classes: readonly (readonly number[])[];
+      readonly conditions: readonly Expression[];
+    }
+  /** Left rows that are `probes` see the right side as it is then, and are not kept. */
+  | ({ readonly kind: 'attach'; readonly attachment: Attachment; readonly probes: boolean } & Matching)
+  /** EXISTS with at most one right row for a key, where the left rows that match come first in `order`. */
+  | ({ readonly kind: 'threshold'; readonly order: readonly SortKey[] } & Matching)
+  | { readonly kind: 'union' }
+  /** Unless it is DISTINCT, the input's last column is 0 for the left side and 1 for the right. */
+  | { readonly kind: 'tally'; readonly operator: 'DISTINCT' | 'EXCEPT' | 'INTERSECT'; readonly keepsCopies: boolean }
+  | {
+      readonly kind: 'top';
+      readonly partition: readonly number[];
+      readonly order: readonly SortKey[];
+      readonly limit: Limit;
+    }
+  | { readonly kind: 'net'; readonly keep: 'all' | 'gained' | 'lost' }
+  /** Emits its first input whole at each of the boundaries, and whenever any other input gains a row. */
+  | { readonly kind: 'rstream'; readonly boundaries: readonly Steps[]; readonly order: readonly SortKey[] }
+  /** Holds a relation so that it can be read. */
+  | { readonly kind: 'keep' }
+  /** The end of a derived stream: a reader that joins late wants its rows from then on, and not its past. */
+  | { readonly kind: 'stream' }
+  | ({ readonly kind: 'reading-alert' | 'relation-alert' } & AlertCondition)
+  /** A second input holds the keys to expect. */
+  | { readonly kind: 'silence-alert'; readonly name: string; readonly silentMs: number };
 
 /** What a consumer may rely on: rows never leave, they leave whole and in the order that they came, or nothing. */
 export type Discipline = 'append-only' | 'first-in-first-out' | 'general';
 
-export function disciplineOf(plan: Plan): Discipline {
-  switch (plan.kind) {
+export type Plan = Step & {
+  readonly inputs: readonly Plan[];
+  /** The columns that it makes, for people to read. */
+  readonly names: readonly string[];
+  readonly discipline: Discipline;
+  /** The declared streams that it depends on. With none, it reads only tables. */
+  readonly streams: readonly string[];
+  /** Whether its rows come as readings arrive, out of order and with no start. */
+  readonly isUnordered: boolean;
+  readonly depth: number;
+  /** Equal for plans that compute the same thing in the same way, whatever their names. */
+  readonly fingerprint: string;
+};
+
+export type PlanOf<Kind extends Step['kind']> = Plan & { readonly kind: Kind };
+
+export function makePlan(step: Step, inputs: readonly Plan[], names: readonly string[] = inputs[0].names): Plan {
+  return {
+    ...step,
+    inputs,
+    names,
+    discipline: disciplineOf(step, inputs),
+    streams: step.kind === 'source' ? [step.name] : [...new Set(inputs.flatMap(({ streams }) => streams))],
+    isUnordered: step.kind === 'source' ? step.order === 'arrival' : inputs.some(({ isUnordered }) => isUnordered),
+    depth: 1 + Math.max(0, ...inputs.map(({ depth }) => depth)),
+    fingerprint: fingerprint([step, names.length, inputs.map((input) => input.fingerprint)]),
+  };
+}
+
+function disciplineOf(step: Step, inputs: readonly Plan[]): Discipline {
+  const ifAppendOnly = inputs.every(({ discipline }) => discipline === 'append-only') ? 'append-only' : 'general';
+  switch (step.kind) {
     case 'filter':
     case 'project':
-      return disciplineOf(plan.input);
+      return inputs[0].discipline;
     case 'window':
       return 'first-in-first-out';
-    case 'group':
-      return 'general';
+    case 'rows':
+      return step.partition.length === 0 ? 'first-in-first-out' : 'general';
+    case 'join':
+    case 'union':
+    case 'keep':
+      return ifAppendOnly;
+    case 'tally':
+      return step.operator === 'EXCEPT' ? 'general' : ifAppendOnly;
+    case 'attach':
+      return step.probes ? 'append-only' : 'general';
     case 'net':
-      return plan.keep === 'gained' ? 'append-only' : 'general';
+      return step.keep === 'all' ? 'general' : 'append-only';
+    case 'table':
+    case 'temporal':
+    case 'session':
+    case 'bounds':
+    case 'group':
+    case 'fill':
+    case 'threshold':
+    case 'top':
+      return 'general';
     default:
       return 'append-only';
   }
 }
 
-export function sourceOf(plan: Plan): SourcePlan {
-  return plan.kind === 'source' ? plan : sourceOf(plan.input);
+const HOLDING: readonly Step['kind'][] = ['table', 'window', 'rows', 'session', 'group', 'keep'];
+
+/** Whether a step's operator can tell all the rows that it stands for now. */
+export function holdsItsRows({ kind }: Step): boolean {
+  return HOLDING.includes(kind);
+}
+
+/** Makes a function of plans that visits each shared input once. `compute` is handed the function, to recurse with. */
+export function overPlans<Outcome>(
+  compute: (plan: Plan, of: (input: Plan) => Outcome) => Outcome,
+): (plan: Plan) => Outcome {
+  const known = new Map<string, Outcome>();
+  const of = (plan: Plan): Outcome => {
+    if (!known.has(plan.fingerprint)) known.set(plan.fingerprint, compute(plan, of));
+    return known.get(plan.fingerprint) as Outcome;
+  };
+  return of;
 }

@@ -51,6 +51,11 @@ export class KeyTable {
     }
   }
 
+  obtain(rows: Float64Array, at: number, key: KeyOffsets): number {
+    const record = this.find(rows, at, key);
+    return record === NONE ? this.insert(rows, at, key) : record;
+  }
+
   /** Adds a record, with a payload of zeros, for a key that is not there yet. */
   insert(rows: Float64Array, at: number, key: KeyOffsets): number {
     const record = this.records.allocate();

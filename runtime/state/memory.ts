@@ -1,10 +1,35 @@
+import { refuse } from '../errors.js';
+
+/** Past either, the operator that goes over is stopped on the spot. */
+export interface AccountLimits {
+  readonly bytesMax: number;
+  /** Rows handled and pairs compared, since `work` was last set to 0. */
+  readonly workMax: number;
+}
+
+const NO_LIMITS: AccountLimits = { bytesMax: Infinity, workMax: Infinity };
+
 /**
- * The books for one operator's state. Everything that an operator keeps from one call to the next is a typed array
- * from its account, so the engine can tell its size, and find the text that it refers to, without asking the operator.
+ * The books for one operator. Everything that an operator keeps from one call to the next is a typed array from its
+ * account, so the engine can tell its size, and find the text that it refers to, without asking the operator.
  */
 export class Account {
+  work = 0;
   readonly #arrays = new Set<Float64Array | Int32Array>();
   #bytes = 0;
+
+  constructor(public limits: AccountLimits = NO_LIMITS) {}
+
+  spend(work: number): void {
+    this.work += work;
+    if (this.work <= this.limits.workMax) return;
+    refuse(
+      'too-slow',
+      undefined,
+      'it takes more work than its limit allows',
+      'shorten its windows, or join on an equality',
+    );
+  }
 
   get bytes(): number {
     return this.#bytes;
@@ -36,6 +61,14 @@ export class Account {
   }
 
   #charge<Typed extends Float64Array | Int32Array>(array: Typed): Typed {
+    if (this.#bytes + array.byteLength > this.limits.bytesMax) {
+      refuse(
+        'too-large',
+        undefined,
+        'it needs more memory than its limit allows',
+        'shorten its windows, or select fewer columns',
+      );
+    }
     this.#arrays.add(array);
     this.#bytes += array.byteLength;
     return array;

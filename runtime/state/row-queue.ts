@@ -52,6 +52,18 @@ export class RowQueue {
     return ((row - this.#base) & (PAGE_ROWS - 1)) * this.width;
   }
 
+  /** A copy of the rows from number `first` up to `end`. */
+  copy(first: number, end: number): Float64Array {
+    const copy = new Float64Array((end - first) * this.width);
+    for (let row = first; row < end; ) {
+      const into = (row - first) * this.width;
+      const run = this.pageOf(row).subarray(this.offsetOf(row), this.offsetOf(row) + copy.length - into);
+      copy.set(run, into);
+      row += run.length / this.width;
+    }
+    return copy;
+  }
+
   /** How many of the rows held lie side by side from the head on, on its page. */
   get runLength(): number {
     return Math.min(this.tail, this.#base + PAGE_ROWS) - this.head;

@@ -19,6 +19,20 @@ export class TextPool {
   #bytes = 0;
   #bytesAfterSweep = 0;
 
+  /** A pool with the handles of another, for reading its rows somewhere else. */
+  static from(texts: readonly (string | undefined)[]): TextPool {
+    const pool = new TextPool();
+    for (const text of texts) {
+      if (text !== undefined) pool.#handles.set(text, FIRST_HANDLE + pool.#texts.length);
+      pool.#texts.push(text);
+    }
+    return pool;
+  }
+
+  export(): (string | undefined)[] {
+    return [...this.#texts];
+  }
+
   get bytes(): number {
     return this.#bytes;
   }

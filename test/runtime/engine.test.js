@@ -27,7 +27,7 @@ test('text that no state refers to is forgotten, and text that some does is not'
 test('the query that holds the most is stopped at the limit, and the others go on', () => {
   const stopped = [];
   const story = timeline(
-    `CREATE STREAM greedy AS SELECT site FROM R GROUP BY site HAVING FALSE;
+    `CREATE STREAM greedy AS SELECT site FROM R GROUP BY site HAVING COUNT(*) > 1;
      CREATE STREAM modest AS SELECT COUNT(*) FROM R [RANGE 1 HOUR SLIDE 1 HOUR]`,
     { stateBytesMax: 2_000_000, onStopped: ({ query }) => stopped.push(query) },
   );

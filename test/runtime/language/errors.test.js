@@ -34,7 +34,7 @@ test.each([
   [view('SELECT 90071992547409930 FROM R'), 'bad-number', '90071992547409930', 'text'],
   [`${view('SELECT temp FROM R')} CREATE VIEW w AS SELECT temp FROM R`, 'syntax', 'CREATE', ';'],
   ['CREATE VEIW v AS SELECT temp FROM R', 'syntax', 'VEIW', 'VIEW'],
-  ['SELECT temp FROM R', 'syntax', 'SELECT', 'CREATE STREAM'],
+  ['SELECT temp FROM R', 'syntax', 'SELECT temp FROM R', 'CREATE STREAM'],
   ['CREATE STREAM r (a INT)', 'duplicate-name', 'r', 'another'],
   ['CREATE STREAM S (a RAEL)', 'syntax', 'RAEL', 'REAL'],
   ['CREATE STREAM S (a INT) TIME BY a', 'wrong-type', 'a', 'TIMESTAMP'],
@@ -127,7 +127,7 @@ test.each([
   ],
   ['CREATE ALERT a BY sensor AS SELECT sensor FROM R WHERE temp > 3', ['never-clears']],
   ["CREATE ALERT a BY sensor AS SELECT sensor FROM R [RANGE 1 MINUTE] WHERE site = 'door'", []],
-  ['CREATE STREAM S (a INT) KEY a LIMIT 5 IDLE 1 DAY RATE 5 PER SECOND', ['no-effect', 'no-effect']],
+  ['CREATE STREAM S (a INT) KEY a LIMIT 5 IDLE 1 DAY RATE 5 PER SECOND', ['no-effect', 'no-effect', 'no-effect']],
 ])('warnings for %s', (sql, codes) => {
   expect(compile(READINGS + sql).warnings.map(({ code }) => code)).toEqual(codes);
 });

@@ -1,0 +1,63 @@
+import { ReadingAlert } from './alerts/reading-alert.js';
+import { RelationAlert } from './alerts/relation-alert.js';
+import { SilenceAlert } from './alerts/silence-alert.js';
+import { Attach, AttachOnArrival } from './joins/attach.js';
+import { Join } from './joins/join.js';
+import { Threshold } from './joins/threshold.js';
+import { Bounds } from './operators/bounds.js';
+import { Fill } from './operators/fill.js';
+import { Filter } from './operators/filter.js';
+import { GroupAggregate } from './operators/group-aggregate.js';
+import { Lag } from './operators/lag.js';
+import { Net } from './operators/net.js';
+import type { Operator, OperatorContext } from './operators/operator.js';
+import { PaneAggregate } from './operators/pane-aggregate.js';
+import { Keep, Stamp, StreamEnd, Union } from './operators/passing.js';
+import { Project } from './operators/project.js';
+import { RowsWindow } from './operators/rows-window.js';
+import { Rstream } from './operators/rstream.js';
+import { SessionWindow } from './operators/session-window.js';
+import { Store } from './operators/store.js';
+import { Tally } from './operators/tally.js';
+import { Temporal } from './operators/temporal.js';
+import { TimeWindow } from './operators/time-window.js';
+import { Top } from './operators/top.js';
+import type { Plan, PlanOf } from './planning/plan.js';
+
+type Kind = Exclude<Plan['kind'], 'source' | 'table'>;
+type Constructor<Planned> = new (plan: Planned, context: OperatorContext) => Operator;
+
+const OPERATORS: { readonly [Each in Kind]: Constructor<PlanOf<Each>> } = {
+  filter: Filter,
+  project: Project,
+  temporal: Temporal,
+  stamp: Stamp,
+  lag: Lag,
+  store: Store,
+  window: TimeWindow,
+  rows: RowsWindow,
+  session: SessionWindow,
+  bounds: Bounds,
+  panes: PaneAggregate,
+  group: GroupAggregate,
+  fill: Fill,
+  join: Join,
+  attach: Attach,
+  threshold: Threshold,
+  union: Union,
+  tally: Tally,
+  top: Top,
+  net: Net,
+  rstream: Rstream,
+  keep: Keep,
+  stream: StreamEnd,
+  'reading-alert': ReadingAlert,
+  'relation-alert': RelationAlert,
+  'silence-alert': SilenceAlert,
+};
+
+/** For any step but a source or a table, which belong to the engine. */
+export function createOperator(plan: Plan, context: OperatorContext): Operator {
+  if (plan.kind === 'attach' && plan.isUnordered) return new AttachOnArrival(plan, context);
+  return new (OPERATORS[plan.kind as Kind] as Constructor<Plan>)(plan, context);
+}

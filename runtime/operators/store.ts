@@ -1,0 +1,87 @@
+import type { PlanOf } from '../planning/plan.js';
+import { TIME } from '../rows.js';
+import { RowQueue } from '../state/row-queue.js';
+import { type OperatorContext, UnaryOperator } from './operator.js';
+
+/** A stream's past, as far as it is held. */
+export interface History {
+  /** Every reading from this time on is there. */
+  readonly heldSinceMs: number;
+  readonly length: number;
+  /** A copy of the readings between two times, both included, in order. */
+  read(fromMs: number, throughMs: number): Float64Array;
+}
+
+/** A window's place in a store: it needs the rows from this number on. */
+export interface Reader {
+  readonly oldestNeeded: number;
+}
+
+/**
+ * The recent rows of one stream, held once for all the time windows over it and for one-time questions.
+ * Memory: the rows that the longest window needs, or those of RETAIN up to its cap, whichever are more.
+ */
+export class Store extends UnaryOperator implements History {
+  readonly queue: RowQueue;
+  readonly readers = new Set<Reader>();
+  heldSinceMs = Infinity;
+  #retainMs = 0;
+  #retainedRowsMax = 0;
+
+  constructor(plan: PlanOf<'store'>, context: OperatorContext) {
+    super(plan, context);
+    this.queue = new RowQueue(context.account, this.inputStride);
+  }
+
+  get length(): number {
+    return this.queue.length;
+  }
+
+  override begin(startMs: number): void {
+    this.heldSinceMs = startMs;
+    super.begin(startMs);
+  }
+
+  retain(durationMs: number, bytesMax: number): void {
+    this.#retainMs = durationMs;
+    this.#retainedRowsMax = bytesMax / (this.inputStride * Float64Array.BYTES_PER_ELEMENT);
+  }
+
+  /** Windows read the queue when time advances, so the rows are not sent on. */
+  push(rows: Float64Array, start: number, end: number): void {
+    this.queue.append(rows, start, end);
+    this.advance(rows[end - this.inputStride + TIME] - 1);
+  }
+
+  override advance(throughMs: number): void {
+    super.advance(throughMs);
+    const { queue } = this;
+    let needed = queue.tail;
+    for (const { oldestNeeded } of this.readers) needed = Math.min(needed, oldestNeeded);
+    while (queue.head < needed) {
+      const timeMs = this.timeOf(queue.head);
+      if (timeMs > throughMs - this.#retainMs && queue.length <= this.#retainedRowsMax) return;
+      this.heldSinceMs = timeMs + 1;
+      queue.drop(1);
+    }
+  }
+
+  timeOf(row: number): number {
+    return this.queue.pageOf(row)[this.queue.offsetOf(row) + TIME];
+  }
+
+  read(fromMs: number, throughMs: number): Float64Array {
+    const end = this.#firstFrom(throughMs + 1);
+    return this.queue.copy(Math.min(end, this.#firstFrom(fromMs)), end);
+  }
+
+  #firstFrom(timeMs: number): number {
+    let [low, high] = [this.queue.head, this.queue.tail];
+    while (low < high) {
+      const middle = Math.floor((low + high) / 2);
+      if (this.timeOf(middle) < timeMs) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }
+}

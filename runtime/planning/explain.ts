@@ -1,0 +1,77 @@
+import type { Program } from './compile.js';
+import { describeStep } from './describe.js';
+import type { Discipline, Plan } from './plan.js';
+import type { Query } from './query.js';
+
+export interface ExplainedStep {
+  /** Steps with the same id run once. */
+  readonly id: number;
+  readonly operator: Plan['kind'];
+  readonly detail: string;
+  readonly columns: readonly string[];
+  readonly changes: Discipline;
+  readonly state: string | null;
+  /** Whether rows wait in a queue for each input until all have got to their instant. */
+  readonly queues: boolean;
+  /** Left out where the step has been given in full earlier in the same plan. */
+  readonly inputs?: readonly ExplainedStep[];
+}
+
+export interface Explanation {
+  readonly query: string;
+  readonly kind: Query['kind'];
+  readonly plan: ExplainedStep;
+}
+
+export function explain({ queries }: Program): Explanation[] {
+  const ids = new Map<string, number>();
+  return queries.map(({ name, kind, plan }) => {
+    const given = new Set<string>();
+    const explainStep = (step: Plan): ExplainedStep => {
+      const { fingerprint } = step;
+      const id = ids.get(fingerprint) ?? ids.size + 1;
+      const isRepeat = given.has(fingerprint);
+      ids.set(fingerprint, id);
+      given.add(fingerprint);
+      const { detail, state = null } = describeStep(step);
+      const queues = step.inputs.length > 1 && !step.isUnordered;
+      const explained = {
+        id,
+        operator: step.kind,
+        detail,
+        columns: step.names,
+        changes: step.discipline,
+        state,
+        queues,
+      };
+      return isRepeat ? explained : { ...explained, inputs: step.inputs.map(explainStep) };
+    };
+    return { query: name, kind, plan: explainStep(plan) };
+  });
+}
+
+/** Each plan as a tree, with results at the top. A step that has been drawn already is only named. */
+export function drawPlans(program: Program): string {
+  const drawn = new Set<number>();
+  const draw = (
+    { id, operator, detail, state, queues, inputs = [] }: ExplainedStep,
+    lead: string,
+    margin: string,
+  ): string[] => {
+    const head = `${lead}${operator} #${id}${detail && `: ${detail}`}`;
+    if (drawn.has(id)) return [`${head}  (shared)`];
+    drawn.add(id);
+    const holds = [state ?? [], queues ? 'a queue for each input' : []].flat();
+    const below = inputs.flatMap((input, index) => {
+      if (inputs.length === 1) return draw(input, margin, margin);
+      return index < inputs.length - 1
+        ? draw(input, `${margin}├─ `, `${margin}│  `)
+        : draw(input, `${margin}└─ `, `${margin}   `);
+    });
+    return [head + (holds.length > 0 ? `  [holds ${holds.join('; ')}]` : ''), ...below];
+  };
+  const trees = explain(program).map(({ query, kind, plan }) =>
+    [`${kind} ${query}`, ...draw(plan, '  ', '  ')].join('\n'),
+  );
+  return `${trees.join('\n\n')}\n`;
+}

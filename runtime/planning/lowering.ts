@@ -1,0 +1,28 @@
+import type { Fields } from '../binding/bound.js';
+import type { Functions } from '../functions/registry.js';
+import type { Plan } from './plan.js';
+import type { Relation } from './relation.js';
+import type { Lowered } from './steps.js';
+
+export interface LoweringOptions {
+  /** A one-time question reads rows that are there already, so it has no use for panes. */
+  readonly isOnce?: boolean;
+  /** Whether a closed session stays in its window until the next closes. */
+  readonly lingers: boolean;
+}
+
+/** What the lowering of each kind of relation can call on. Wanted ids that a relation does not have are ignored. */
+export interface Lowering {
+  readonly fields: Fields;
+  readonly functions: Functions;
+  readonly options: LoweringOptions;
+  /** The session windows planned so far. */
+  readonly sessions: Plan[];
+  /** The wanted columns, and any others that cost nothing. */
+  atLeast(relation: Relation, wanted: readonly number[]): Lowered;
+  /** No others: for the input of a step that holds its rows. */
+  just(relation: Relation, wanted: readonly number[]): Lowered;
+  /** These, in this order. */
+  exactly(relation: Relation, ids: readonly number[]): Lowered;
+  labels(ids: readonly number[]): string[];
+}

@@ -1,0 +1,83 @@
+import { isOfReading } from '../binding/bind-call.js';
+import {
+  type BoundFrom,
+  type BoundSelect,
+  type BoundStatement,
+  conditionsIn,
+  refer,
+  type Scan,
+  scansIn,
+} from '../binding/bound.js';
+import { textOf } from '../errors.js';
+import { columnsIn, type Expression, has, operandsOf, test } from '../expressions/expression.js';
+import type { Functions } from '../functions/registry.js';
+import { Lowerer } from './lower.js';
+import { QueryPlanner } from './plan-query.js';
+import type { Watch } from './query.js';
+import { attach, covers, extend, type Relation, scanned, where } from './relation.js';
+import { netted } from './steps.js';
+
+type Item = Exclude<BoundFrom, { kind: 'join' }>;
+
+/**
+ * A sensor that is missing from a table drops out of a join without a sound, and so out of any alert built on it.
+ * For each such join in a statement, and in what it reads, this plans the rows that find no partner.
+ */
+export function watchesIn(statement: BoundStatement, functions: Functions): Watch[] {
+  const planner = new QueryPlanner(statement, new Lowerer(statement.fields, functions, { lingers: true }));
+  const own = statement.selects.flatMap((select) => {
+    const tables = scansIn(select.from).filter(({ input }) => input.kind === 'table');
+    const others = itemsIn(select.from).filter((item) => item.kind === 'query' || item.input.kind !== 'table');
+    return tables.flatMap((table) => others.flatMap((item) => watch(select, item, table, planner) ?? []));
+  });
+  const all = [...own, ...statement.scans.flatMap(({ input }) => input.watches ?? [])];
+  return [...new Map(all.map((found) => [found.plan.fingerprint, found])).values()];
+}
+
+function itemsIn(from: BoundFrom): Item[] {
+  return from.kind === 'join' ? [...itemsIn(from.left), ...itemsIn(from.right)] : [from];
+}
+
+function watch(select: BoundSelect, item: Item, table: Scan, planner: QueryPlanner): Watch | undefined {
+  const { fields } = planner.statement;
+  const idsOf = (part: Item): { ids: number[] } => ({
+    ids: (part.kind === 'scan' ? part : part.query).fields.map(({ id }) => id),
+  });
+  const isOf = (part: Item, side: Expression): boolean =>
+    columnsIn(side).length > 0 && covers(idsOf(part), side) && !has('now', side) && !has('subquery', side);
+  const conditions = [...conditionsIn(select.from), ...select.where];
+  const pairs = conditions
+    .map((condition) => operandsOf(condition, '=') ?? [])
+    .flatMap((sides) => [sides, sides.toReversed()])
+    .filter((sides) => sides.length > 0 && isOf(item, sides[0]) && isOf(table, sides[1]));
+  if (pairs.length === 0) return undefined;
+
+  const nameOf = (key: Expression): string =>
+    key.kind === 'column' ? fields.get(key.index).name : key.span ? textOf(key.span) : 'key';
+  const keys = pairs.map(([expression]) => ({ field: fields.add(nameOf(expression), expression.type), expression }));
+  const mark = fields.add('#exists', 'BOOLEAN');
+  const matched = attach(
+    'exists',
+    arrivalsOf(item, select, planner),
+    scanned(table),
+    pairs.map((sides) => test('=', ...sides)),
+    { mark },
+  );
+  const unmatched = extend(where(matched, test('NOT', refer(mark))), keys);
+  const { plan } = planner.lowerer.exactly(
+    unmatched,
+    keys.map(({ field }) => field.id),
+  );
+  return { table: table.input.name, columns: keys.map(({ field }) => field), plan };
+}
+
+/** A stream's readings that pass WHERE, or else the rows that a view or subquery gains. */
+function arrivalsOf(item: Item, select: BoundSelect, planner: QueryPlanner): Relation {
+  if (item.kind === 'scan' && item.input.kind === 'stream') {
+    const readings = scanned({ ...item, window: { kind: 'unbounded' }, lags: [] }, item.input.plan, true);
+    return select.where.filter((condition) => isOfReading(condition, item)).reduce<Relation>(where, readings);
+  }
+  const ids = (item.kind === 'scan' ? item : item.query).fields.map(({ id }) => id);
+  const { plan } = planner.lowerer.exactly(planner.planFrom(item, select.span), ids);
+  return { kind: 'planned', plan: netted(plan, 'gained'), ids, isProbe: true };
+}
