@@ -1,7 +1,8 @@
-import { Bench } from 'tinybench';
 import { compile, Engine } from '../runtime/index.js';
-import { type Columns, makeReadings, READINGS, SENSORS, STREAM, toBatches } from './workload.js';
+import { measure, report } from './measure.js';
+import { type Columns, makeReadings, SENSORS, STREAM, toBatches } from './workload.js';
 
+const READINGS = 1_000_000;
 const WINDOW_MS = 10_000;
 const QUERY = `CREATE STREAM summary AS
   SELECT sensor, COUNT(*) AS n, AVG(temp) AS mean, MIN(temp) AS low, MAX(temp) AS high
@@ -57,7 +58,7 @@ function checkAgreement(ours: readonly Summary[], theirs: readonly Summary[]): v
 }
 
 export function benchTumbling(): void {
-  const readings = makeReadings();
+  const readings = makeReadings(READINGS);
   const program = compile(STREAM + QUERY);
   const batches = toBatches(readings, program.streams[0]);
   const throughEngine = (): Summary[] => {
@@ -69,19 +70,6 @@ export function benchTumbling(): void {
   };
   checkAgreement(throughEngine(), handWritten(readings));
 
-  const bench = new Bench({ time: 2000, iterations: 10, warmupIterations: 3, throws: true });
-  bench.add('hand-written loop', () => handWritten(readings)).add('engine', throughEngine);
-  const costs = bench.runSync().map(({ name, result }) => ({
-    name,
-    nanoseconds: result.state === 'completed' ? (result.latency.p50 * 1e6) / READINGS : Number.NaN,
-  }));
-  console.log(`Tumbling count, mean, min and max: ${SENSORS} sensors, ${READINGS} readings, medians`);
-  for (const { name, nanoseconds } of costs) {
-    const figures = [
-      `${nanoseconds.toFixed(1).padStart(6)} ns a reading`,
-      `${(1e3 / nanoseconds).toFixed(1).padStart(6)} million a second`,
-      `${(nanoseconds / costs[0].nanoseconds).toFixed(1).padStart(5)}× the loop`,
-    ];
-    console.log(`  ${name.padEnd(18)} ${figures.join('  ')}`);
-  }
+  const costs = measure({ 'hand-written loop': () => handWritten(readings), engine: throughEngine }, READINGS, 20);
+  report(`Tumbling count, mean, min and max for ${SENSORS} sensors`, costs, 'ns a reading');
 }

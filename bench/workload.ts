@@ -2,7 +2,6 @@ import { Batch, type StreamSchema } from '../runtime/index.js';
 import { Random } from '../sim/random.js';
 
 export const SENSORS = 1000;
-export const READINGS = 1_000_000;
 const READINGS_PER_MS = 20;
 const START_MS = 1_700_000_000_000;
 
@@ -15,12 +14,12 @@ export interface Columns {
 }
 
 /** 20,000 readings a second from sensors taken at random, in time order. */
-export function makeReadings(): Columns {
+export function makeReadings(length: number): Columns {
   const random = new Random(1);
   return {
-    sensors: Int32Array.from({ length: READINGS }, () => Math.floor(random.uniform() * SENSORS)),
-    temps: Float64Array.from({ length: READINGS }, () => Math.round(100 * random.normal(21, 3)) / 100),
-    times: Float64Array.from({ length: READINGS }, (_, index) => START_MS + Math.floor(index / READINGS_PER_MS)),
+    sensors: Int32Array.from({ length }, () => Math.floor(random.uniform() * SENSORS)),
+    temps: Float64Array.from({ length }, () => Math.round(100 * random.normal(21, 3)) / 100),
+    times: Float64Array.from({ length }, (_, index) => START_MS + Math.floor(index / READINGS_PER_MS)),
   };
 }
 

@@ -20,6 +20,13 @@ function accumulate(state: Float64Array, at: number, value: number): void {
   state[at + TOTAL] = total;
 }
 
+/** Writes the state of `count` values that add up to exactly `total`. */
+export function sumState(state: Float64Array, count: number, total: number): void {
+  state[SEEN] = count;
+  state[TOTAL] = total;
+  state[ERROR] = 0;
+}
+
 export const sum: Aggregate = {
   width: 3,
   commutes: true,

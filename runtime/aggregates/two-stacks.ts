@@ -1,3 +1,4 @@
+import { COUNT } from '../rows.js';
 import { type Account, copyValues } from '../state/memory.js';
 import { NONE, Slab } from '../state/slab.js';
 import type { Summary } from './summary.js';
@@ -48,6 +49,17 @@ export class TwoStacks {
     copyValues(nodes, node + STATE, state, stateAt, this.#summary.width);
     queues[queue + BACK] = node;
     this.#summary.merge(queues, queue + BACK_TOTAL, state, stateAt);
+  }
+
+  /** For a queue of one state a row: appends a row that enters, and drops the oldest for one that leaves. */
+  change(queues: Float64Array, queue: number, rows: Float64Array, at: number): void {
+    if (rows[at + COUNT] < 0) {
+      this.dropOldest(queues, queue);
+      return;
+    }
+    this.#summary.empty(this.#total, 0);
+    this.#summary.addRow(this.#total, 0, rows, at);
+    this.push(queues, queue, this.#total, 0, 0);
   }
 
   /** Infinity for an empty queue. */

@@ -133,7 +133,8 @@ export class Table implements Holder {
       if (count !== 0) this.#bag.change(row, 0, count);
       if (count !== 0 && throughMs !== undefined) this.outlet.send(throughMs + 1, count, row, HEADER_WIDTH);
     }
-    this.outlet.flush();
+    // Time stays where it is, but this empties the buffers on the way to the alerts that test readings on arrival.
+    if (throughMs !== undefined) this.outlet.advance(throughMs);
     return undefined;
   }
 

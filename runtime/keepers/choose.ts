@@ -1,11 +1,14 @@
+import type { Aggregate } from '../aggregates/aggregate.js';
 import { aggregateOf, type PlacedCall, summaryOf } from '../aggregates/calls.js';
 import { Extreme } from '../aggregates/extreme.js';
+import { mean, sum } from '../aggregates/sum.js';
 import type { EvaluationContext } from '../expressions/evaluate.js';
 import type { AggregateCall, Discipline } from '../planning/plan.js';
 import { offsetOfColumn } from '../rows.js';
 import { queued, running, undominated } from './in-order.js';
 import type { Keeper } from './keeper.js';
 import { quantiles, summarised } from './sorted.js';
+import { summed } from './summed.js';
 
 /** A way to keep calls. Those with the same `shares` go in one keeper. */
 interface Method {
@@ -43,6 +46,16 @@ function methodFor({ call, place }: PlacedCall, discipline: Discipline, context:
     return {
       shares: `extreme ${place}`,
       create: () => undominated(aggregate, offsetOfColumn(operands[0]), place, account),
+    };
+  }
+  if (aggregate === sum || aggregate === mean) {
+    const resultOf = (placed: PlacedCall) => ({
+      aggregate: aggregateOf(placed.call, context) as Aggregate,
+      place: placed.place,
+    });
+    return {
+      shares: `summed ${operands}`,
+      create: (calls) => summed(offsetOfColumn(operands[0]), calls.map(resultOf), account),
     };
   }
   return { shares: 'queued', create: (calls) => queued(summaryOf(calls, context), account) };

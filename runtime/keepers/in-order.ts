@@ -21,19 +21,10 @@ export function running(summary: Summary): Keeper {
 /** A summary for each row. */
 export function queued(summary: Summary, account: Account): Keeper {
   const queues = new TwoStacks(account, summary);
-  const single = account.floats(summary.width);
   return {
     width: queues.queueWidth,
     create: (groups, slot) => queues.create(groups, slot),
-    change(groups, slot, rows, at) {
-      if (rows[at + COUNT] < 0) {
-        queues.dropOldest(groups, slot);
-        return;
-      }
-      summary.empty(single, 0);
-      summary.addRow(single, 0, rows, at);
-      queues.push(groups, slot, single, 0, 0);
-    },
+    change: (groups, slot, rows, at) => queues.change(groups, slot, rows, at),
     results: (groups, slot, into) => summary.results(queues.merged(groups, slot), 0, into, 0),
   };
 }

@@ -1,0 +1,30 @@
+import { Bench } from 'tinybench';
+
+/** The median time of each task in one run, as nanoseconds for each of the `readings` that it handles. */
+export function measure(
+  tasks: Readonly<Record<string, () => unknown>>,
+  readings: number,
+  iterations = 7,
+): Map<string, number> {
+  const bench = new Bench({ time: 500, iterations, warmupTime: 0, warmupIterations: 2, throws: true });
+  for (const [name, task] of Object.entries(tasks)) bench.add(name, task, { async: false });
+  return new Map(
+    bench
+      .runSync()
+      .map(({ name, result }) => [
+        name,
+        result.state === 'completed' ? (result.latency.p50 * 1e6) / readings : Number.NaN,
+      ]),
+  );
+}
+
+/** Prints figures, each with its ratio to the first. */
+export function report(title: string, figures: ReadonlyMap<string, number>, unit: string): void {
+  const [first] = figures.values();
+  console.log(title);
+  for (const [name, figure] of figures) {
+    console.log(
+      `  ${name.padEnd(28)} ${figure.toFixed(1).padStart(9)} ${unit}  ${(figure / first).toFixed(2).padStart(6)}×`,
+    );
+  }
+}
