@@ -1,20 +1,23 @@
 import { describeCounts } from '../drivers/reports.js';
 import { plural, printable } from '../drivers/text.js';
+import { UnmatchedKeys } from '../drivers/unmatched.js';
 import { Engine } from '../runtime/engine.js';
 import type { Untimely } from '../runtime/input/source.js';
 import { EXIT_FAILED, EXIT_OK } from './exit.js';
+import { Printer } from './printer.js';
 import { compileFile, printWarnings } from './queries-file.js';
 import { feedInTimeOrder } from './replay/merge.js';
 import { type ReplayOptions, resolveFiles, resolveUntil } from './replay/options.js';
-import { Printer } from './replay/printer.js';
 import { Progress } from './replay/progress.js';
 import { Recording, type RecordingHost } from './replay/recording.js';
+import { fillTable } from './replay/tables.js';
 
 /** Runs queries over recorded files. It fails if a query stops, or if a file has lines and none could be read. */
 export async function replay(queriesFile: string, options: ReplayOptions): Promise<number> {
   const program = compileFile(queriesFile, options.timezone);
   const untilMs = resolveUntil(options, program);
-  const files = resolveFiles(options, program);
+  const inputs = resolveFiles(options, program);
+  const files = inputs.filter(({ stream }) => stream.kind === 'stream');
   printWarnings(program.warnings);
 
   const progress = new Progress(sum(files.map(({ byteCount }) => byteCount ?? Number.NaN)) || undefined);
@@ -27,17 +30,20 @@ export async function replay(queriesFile: string, options: ReplayOptions): Promi
     status = EXIT_FAILED;
     tell(`error: ${message}`);
   };
-  const format = options.format ?? (process.stdout.isTTY ? 'table' : 'ndjson');
-  const printer = await Printer.create(format, program.queries, () => process.stdout.isTTY && progress.erase());
+  const warn = (message: string): void => tell(`warning: ${message}`);
+  // With the clock standing still, only the first few keys are warned of; the totals come at the end.
+  const unmatched = new UnmatchedKeys(() => 0, warn);
+  const printer = await Printer.create(options.format, program.queries, () => process.stdout.isTTY && progress.erase());
   const untimely: Untimely[] = [];
   const engine = new Engine(program, {
     onResult: (result) => printer.add(result),
     onUntimely: (reading) => untimely.push(reading),
+    onUnmatched: (reading) => unmatched.add(reading),
     onStopped: ({ query, reason }) => fail(`${query} has stopped: ${reason}`),
   });
   const host: RecordingHost = {
     untilMs,
-    warn: (message) => tell(`warning: ${message}`),
+    warn,
     push(batch) {
       engine.push(batch);
       return untimely.splice(0);
@@ -46,6 +52,9 @@ export async function replay(queriesFile: string, options: ReplayOptions): Promi
   for (const { name } of program.streams) {
     if (!files.some(({ stream }) => stream.name === name)) host.warn(`${name} has no --input, so it stays empty`);
   }
+
+  const tableTotals: string[] = [];
+  for (const file of inputs) if (file.stream.kind === 'table') tableTotals.push(await fillTable(file, engine, warn));
 
   const recordings = files.map((file) => new Recording(file, host));
   try {
@@ -70,6 +79,7 @@ export async function replay(queriesFile: string, options: ReplayOptions): Promi
     if (counts.received + beyondCount === 0 && Object.keys(rejected).length > 0)
       fail(`no line of ${file.name} could be read`);
   }
+  for (const line of [...tableTotals, ...unmatched.describeTotals()]) tell(line);
   tell(plural(printer.count, 'result'));
   return status;
 }

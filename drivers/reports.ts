@@ -14,22 +14,30 @@ export function describeUntimely({ reason, timeMs, offByMs }: Untimely, cause?: 
   return `a reading of ${when} is late by ${offBy} and left out of windows${cause ? `, as ${cause}` : ''}; ${hint}`;
 }
 
-/** Every reading that came, by what became of it. `rejected` holds one count by reason for each input. */
-export function describeCounts(
-  stream: string,
-  counts: StreamCounts,
-  rejected: readonly Readonly<Record<string, number>>[],
-): string {
-  const reasons = new Map<string, number>(counts.future > 0 ? [['future', counts.future]] : []);
+/** One count by reason for each input. */
+type Rejected = readonly Readonly<Record<string, number>>[];
+
+function describeRejected(rejected: Rejected): string {
+  const reasons = new Map<string, number>();
   for (const [reason, count] of rejected.flatMap((byReason) => Object.entries(byReason))) {
-    reasons.set(reason, (reasons.get(reason) ?? 0) + count);
+    if (count > 0) reasons.set(reason, (reasons.get(reason) ?? 0) + count);
   }
   const rejectedCount = [...reasons.values()].reduce((total, count) => total + count, 0);
   const breakdown = [...reasons].map(([reason, count]) => `${count} ${reason}`).join(', ');
+  return `${rejectedCount} rejected${breakdown && ` (${breakdown})`}`;
+}
+
+/** Every row that came for a table that is fed live. */
+export function describeTableCounts(table: string, acceptedCount: number, rejected: Rejected): string {
+  return `${table}: ${acceptedCount} accepted, ${describeRejected(rejected)}`;
+}
+
+/** Every reading that came, by what became of it. */
+export function describeCounts(stream: string, counts: StreamCounts, rejected: Rejected): string {
   const parts = [
     `${counts.processed + counts.waiting} accepted`,
     `${counts.late} late`,
-    `${rejectedCount} rejected${breakdown && ` (${breakdown})`}`,
+    describeRejected([{ future: counts.future }, ...rejected]),
   ];
   if (counts.nulled > 0) parts.push(`${plural(counts.nulled, 'value')} taken as NULL`);
   if (counts.hurried > 0) parts.push(`${counts.hurried} hurried by a full reorder buffer`);

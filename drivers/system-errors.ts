@@ -25,3 +25,12 @@ export function codeOf(error: unknown): unknown {
 export function explain(error: unknown): string {
   return EXPLANATIONS[String(codeOf(error))] ?? messageOf(error);
 }
+
+/** Says what failed, and why in plain words. */
+export async function orExplain<Outcome>(work: Promise<Outcome>, failure: string): Promise<Outcome> {
+  try {
+    return await work;
+  } catch (error) {
+    throw new Error(`${failure}: ${explain(error)}`, { cause: error });
+  }
+}

@@ -1,19 +1,23 @@
 import type { Cancel, Clock } from '../drivers/clock.js';
 import { loadFormat } from '../drivers/load-format.js';
 import type { Broker } from '../drivers/mqtt/broker.js';
-import { describeCounts } from '../drivers/reports.js';
-import { explain } from '../drivers/system-errors.js';
+import { describeCounts, describeTableCounts } from '../drivers/reports.js';
+import { orExplain } from '../drivers/system-errors.js';
 import { plural, sampleOf } from '../drivers/text.js';
-import type { Closable, Output } from '../drivers/transport.js';
+import type { Closable } from '../drivers/transport.js';
+import { UnmatchedKeys } from '../drivers/unmatched.js';
 import { Engine } from '../runtime/engine.js';
-import type { Batch } from '../runtime/input/batch.js';
+import { messageOf } from '../runtime/errors.js';
+import type { Batch, Rejection } from '../runtime/input/batch.js';
 import type { Untimely } from '../runtime/input/source.js';
 import { namesOf } from '../runtime/names.js';
 import { HOUR_MS, SECOND_MS } from '../runtime/time.js';
-import { describeTransport, type InputSetup, type OutputSetup, type Setup } from './config/setup.js';
+import type { Desk } from './api/desk.js';
+import { describeTransport, type HttpSetup, type InputSetup, type Setup, type TableSetup } from './config/setup.js';
 import { GatewayInput } from './input.js';
-import { LinkWatch } from './link-watch.js';
 import { type Log, Troubles } from './log.js';
+import { GatewayOutputs } from './outputs.js';
+import { TableWatch } from './table-watch.js';
 import type { Transports } from './transports.js';
 
 /** Waking at least this often keeps watermarks fresh, and no timer is ever long enough to overflow. */
@@ -25,12 +29,6 @@ export interface Host {
   readonly transports: Transports;
 }
 
-interface RunningOutput {
-  readonly label: string;
-  readonly output: Output;
-  readonly lost: Troubles;
-}
-
 /**
  * One running gateway: inputs feed an engine, and its results go to outputs. It works in turns. A turn comes as soon as
  * readings have arrived, or when the engine has a deadline; it pushes what has gathered, ticks, and flushes the outputs.
@@ -40,14 +38,14 @@ export class Gateway {
   readonly stoppedQueries = new Map<string, string>();
   #broker: Broker | undefined;
   #cancelTurn: Cancel | undefined;
+  #isRunning = false;
   #isWoken = false;
-  #isStopping = false;
   #reportedAtMs: number;
   readonly #engine: Engine;
   readonly #inputs: GatewayInput[] = [];
   readonly #connections: Closable[] = [];
-  readonly #outputs: RunningOutput[] = [];
-  readonly #outputsByQuery = new Map<string, Output[]>();
+  readonly #outputs: GatewayOutputs;
+  readonly #unmatched: UnmatchedKeys;
   readonly #awaited: Promise<void>[] = [];
   readonly #untimely: Untimely[] = [];
   readonly #setup: Setup;
@@ -69,11 +67,15 @@ export class Gateway {
     this.#setup = setup;
     this.#host = host;
     this.#reportedAtMs = host.clock.read().monotonicMs;
+    this.#outputs = new GatewayOutputs({ ...host, currentQueries: () => this.#engine.program.queries });
+    this.#unmatched = new UnmatchedKeys(
+      () => host.clock.read().monotonicMs,
+      (message) => host.log('warn', message),
+    );
     this.#engine = new Engine(setup.program, {
       name: setup.name,
-      onResult: (result) => {
-        for (const output of this.#outputsByQuery.get(result.query) ?? []) output.write(result);
-      },
+      onResult: (result) => this.#outputs.write(result),
+      onUnmatched: (reading) => this.#unmatched.add(reading),
       onUntimely: (reading) => this.#untimely.push(reading),
       onStopped: ({ query, reason }) => {
         this.stoppedQueries.set(query, reason);
@@ -98,7 +100,8 @@ export class Gateway {
   }
 
   async #open(): Promise<void> {
-    const { broker, inputs, outputs } = this.#setup;
+    const { broker, http, tables, inputs, outputs } = this.#setup;
+    for (const table of tables) await this.#openTable(table);
     if (broker !== undefined) {
       const stalls = new Troubles(this.#host.clock, this.#host.log);
       const starting = this.#host.transports.startBroker(broker, (client) =>
@@ -110,26 +113,41 @@ export class Gateway {
       this.#broker = await orExplain(starting, `cannot start the broker on ${broker.host}:${broker.port}`);
       this.#host.log('info', `the embedded broker is listening at ${this.#broker.url}`);
     }
-    for (const output of outputs) await this.#openOutput(output);
+    for (const output of outputs) {
+      const link = await this.#outputs.open(output);
+      if (output.transport.kind === 'mqtt') this.#awaited.push(link.firstTried);
+    }
+    this.#isRunning = true;
     this.#turn();
-    for (const input of inputs) await this.#openInput(input);
+    if (http !== undefined) await this.#openApi(http);
+    // Inputs are flushed in this order, and a reading should find the table row that came with it.
+    for (const kind of ['table', 'stream']) {
+      for (const input of inputs) if (input.stream.kind === kind) await this.#openInput(input);
+    }
   }
 
-  async #openOutput(setup: OutputSetup): Promise<void> {
-    const { clock, log, transports } = this.#host;
-    const label = `output to ${describeTransport(setup.transport)}`;
-    const link = new LinkWatch(label, clock, log);
-    const lost = new Troubles(clock, log);
-    const onLost = (count: number, reason: string): void =>
-      lost.add('lost', () => `${label}: lost ${plural(count, 'result')}: ${reason}`, count);
-    const output = await orExplain(
-      transports.openOutput(setup, { onStatus: link.onStatus, onLost }),
-      `cannot open the ${label}`,
-    );
-    this.#outputs.push({ label, output, lost });
-    for (const { name } of setup.queries)
-      this.#outputsByQuery.set(name, [...(this.#outputsByQuery.get(name) ?? []), output]);
-    if (setup.transport.kind === 'mqtt') this.#awaited.push(link.firstTried);
+  async #openTable(setup: TableSetup): Promise<void> {
+    const replace = (batches: readonly Batch[]): Rejection | undefined =>
+      this.#between(() => this.#engine.replaceTable(setup.table.name, batches));
+    this.#connections.push(await TableWatch.open(setup, { ...this.#host, replace }));
+  }
+
+  async #openApi(setup: HttpSetup): Promise<void> {
+    const { log, transports } = this.#host;
+    const desk: Desk = {
+      prepare: (sql) => this.#between(() => this.#engine.prepare(sql)),
+      execute: (sql) => this.#between(() => this.#execute(sql)),
+      follow: (sql, listeners) => this.#between(() => this.#engine.follow(sql, listeners)),
+    };
+    try {
+      const starting = transports.startApi(setup, desk, log);
+      const api = await orExplain(starting, `cannot start the API on ${setup.host}:${setup.port}`);
+      this.#connections.push(api);
+      log('info', `the API is listening at ${api.url}`);
+    } catch (error) {
+      if (!setup.isDefault) throw error;
+      log('warn', `${messageOf(error)}; going on without it. Give http another port, or set it to false`);
+    }
   }
 
   async #openInput(setup: InputSetup): Promise<void> {
@@ -147,11 +165,11 @@ export class Gateway {
   }
 
   async #close(): Promise<void> {
-    this.#isStopping = true;
+    this.#isRunning = false;
     this.#cancelTurn?.();
     await Promise.all(this.#connections.map((connection) => connection.close()));
     for (const input of this.#inputs) input.flush();
-    for (const stream of namesOf(this.#setup.program.streams)) {
+    for (const stream of namesOf(this.#engine.program.streams)) {
       // A sensor's clock may be ahead, and time that has not passed must not close windows or count as silence.
       const lastMs = Math.min(this.#engine.lastReadingMs(stream), this.#host.clock.read().wallMs);
       if (lastMs > -Infinity) this.#engine.advance(lastMs, stream);
@@ -162,13 +180,35 @@ export class Gateway {
           `${stream}: ${plural(waiting, 'reading')} ahead of the clock had not taken effect at the stop`,
         );
     }
-    await Promise.all(this.#outputs.map(({ output }) => output.close()));
+    await this.#outputs.close();
     await this.#broker?.close();
   }
 
   #push(batch: Batch): Untimely[] {
     this.#engine.push(batch, this.#host.clock.read());
     return this.#untimely.splice(0);
+  }
+
+  #execute(sql: string): string[] {
+    // Logged first, because the statements before a wrong one stay done.
+    this.#host.log('info', `the API was sent: ${sampleOf(sql)}`);
+    try {
+      return this.#engine.execute(sql);
+    } finally {
+      this.#outputs.forgetRoutes();
+      this.#unmatched.keepOnly(namesOf(this.#engine.program.queries));
+    }
+  }
+
+  /** Calls the engine between two turns: the first brings it up to the present, and the second sends on what changed. */
+  #between<Outcome>(call: () => Outcome): Outcome {
+    if (!this.#isRunning) return call();
+    this.#turn();
+    try {
+      return call();
+    } finally {
+      this.#wake();
+    }
   }
 
   #wake(): void {
@@ -178,7 +218,7 @@ export class Gateway {
 
   #scheduleTurn(delayMs: number): void {
     this.#cancelTurn?.();
-    if (!this.#isStopping) this.#cancelTurn = this.#host.clock.after(delayMs, () => this.#turn());
+    if (this.#isRunning) this.#cancelTurn = this.#host.clock.after(delayMs, () => this.#turn());
   }
 
   #turn(): void {
@@ -186,7 +226,7 @@ export class Gateway {
     for (const input of this.#inputs) input.flush();
     const now = this.#host.clock.read();
     this.#engine.tick(now);
-    for (const { output } of this.#outputs) output.flush();
+    this.#outputs.flush();
     if (now.monotonicMs - this.#reportedAtMs >= HOUR_MS) this.#report();
     this.#scheduleTurn(Math.min(SLEEP_MAX_MS, Math.max(1, this.#engine.idleMs(now))));
   }
@@ -195,23 +235,15 @@ export class Gateway {
   #report(): void {
     const { clock, log } = this.#host;
     this.#reportedAtMs = clock.read().monotonicMs;
-    for (const name of namesOf(this.#setup.program.streams)) {
-      const rejected = this.#inputs
-        .filter(({ setup }) => setup.stream.name === name)
-        .map((input) => input.rejected.counts);
-      log('info', describeCounts(name, this.#engine.counts(name), rejected));
+    const { streams, tables } = this.#engine.program;
+    for (const { kind, name } of [...streams, ...tables]) {
+      const inputs = this.#inputs.filter(({ setup }) => setup.stream.name === name);
+      const rejected = inputs.map((input) => input.rejected.counts);
+      const counts = this.#engine.counts(name);
+      if (kind === 'stream') log('info', describeCounts(name, counts, rejected));
+      else if (inputs.length > 0) log('info', describeTableCounts(name, counts.received, rejected));
     }
-    for (const { label, lost } of this.#outputs) {
-      if (lost.counts.lost > 0) log('warn', `${label}: ${plural(lost.counts.lost, 'result')} lost in all`);
-    }
+    for (const line of [...this.#unmatched.describeTotals(), ...this.#outputs.describeLosses()]) log('warn', line);
     for (const [query, reason] of this.stoppedQueries) log('error', `${query} has stopped: ${reason}`);
-  }
-}
-
-async function orExplain<Outcome>(work: Promise<Outcome>, failure: string): Promise<Outcome> {
-  try {
-    return await work;
-  } catch (error) {
-    throw new Error(`${failure}: ${explain(error)}`, { cause: error });
   }
 }

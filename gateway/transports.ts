@@ -1,18 +1,29 @@
+import type { Address } from '../drivers/address.js';
 import type { Clock } from '../drivers/clock.js';
 import { FileOutput } from '../drivers/files/file-output.js';
-import type { Address, Broker } from '../drivers/mqtt/broker.js';
+import { readTableAt, type TableOutcome, versionOfFile } from '../drivers/files/table-file.js';
+import type { Broker } from '../drivers/mqtt/broker.js';
 import type { MqttEndpoint } from '../drivers/mqtt/endpoint.js';
 import { encodeJson } from '../drivers/results/json.js';
 import { openTerminalOutput } from '../drivers/results/terminal-output.js';
 import type { Closable, InputEvents, Output, OutputEvents } from '../drivers/transport.js';
 import { assert } from '../runtime/errors.js';
+import type { StreamSchema } from '../runtime/input/schema.js';
+import type { Query } from '../runtime/planning/query.js';
+import type { Desk } from './api/desk.js';
+import type { Api } from './api/server.js';
 import type { InputTransport, MqttSetup, OutputSetup } from './config/setup.js';
+import type { Log } from './log.js';
 
 /** The outside world, as a gateway sees it. A simulator hands it another. */
 export interface Transports {
   startBroker(address: Address, onStalled: (client: string) => void): Promise<Broker>;
   openInput(transport: InputTransport, events: InputEvents): Promise<Closable>;
-  openOutput(output: OutputSetup, events: OutputEvents): Promise<Output>;
+  /** `currentQueries` follows the program as statements change it. */
+  openOutput(output: OutputSetup, events: OutputEvents, currentQueries: () => readonly Query[]): Promise<Output>;
+  startApi(address: Address, desk: Desk, log: Log): Promise<Api>;
+  readTable(path: string, table: StreamSchema): Promise<TableOutcome>;
+  versionOfFile(path: string): Promise<string>;
 }
 
 /** Real sockets, ports and files. Libraries are loaded only when a config uses them, since each costs megabytes. */
@@ -24,6 +35,14 @@ export function systemTransports(clock: Clock): Transports {
     return { url: embedded.url, isVersion3: true };
   };
   return {
+    readTable: readTableAt,
+    versionOfFile,
+
+    async startApi(address, desk, log) {
+      const { startApi } = await import('./api/server.js');
+      return startApi(address, desk, clock, log);
+    },
+
     async startBroker(address, onStalled) {
       const { startBroker } = await import('../drivers/mqtt/broker.js');
       embedded = await startBroker(address, onStalled);
@@ -37,18 +56,19 @@ export function systemTransports(clock: Clock): Transports {
       }
       const { openMqttInput } = await import('../drivers/mqtt/input.js');
       return openMqttInput(
-        { endpoint: endpointOf(transport), filter: transport.topic.filter, qos: transport.qos },
+        { ...transport, endpoint: endpointOf(transport), filter: transport.topic.filter },
         clock,
         events,
       );
     },
 
-    async openOutput({ transport, queries }, events) {
+    async openOutput({ transport }, events, currentQueries) {
       if (transport.kind === 'file') return new FileOutput(transport, events);
-      if (transport.kind === 'terminal') return openTerminalOutput(transport.format, queries, clock, events);
+      if (transport.kind === 'terminal') return openTerminalOutput(transport.format, currentQueries, clock, events);
       const encode = transport.format === 'cbor' ? (await import('../drivers/formats/cbor.js')).encodeCbor : encodeJson;
       const { MqttOutput } = await import('../drivers/mqtt/output.js');
-      const isView = (query: string): boolean => queries.some(({ name, kind }) => name === query && kind === 'view');
+      const isView = (query: string): boolean =>
+        currentQueries().some(({ name, kind }) => name === query && kind === 'view');
       return new MqttOutput({ ...transport, endpoint: endpointOf(transport), encode, isView }, clock, events);
     },
   };

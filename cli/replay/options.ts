@@ -1,5 +1,6 @@
-import { accessSync, constants, createReadStream, statSync } from 'node:fs';
+import { accessSync, constants, statSync } from 'node:fs';
 import { DEVICES } from '../../drivers/devices/index.js';
+import { bytesOfFile } from '../../drivers/files/text-file.js';
 import { isDeviceName } from '../../drivers/load-format.js';
 import { explain } from '../../drivers/system-errors.js';
 import { refuse } from '../../runtime/errors.js';
@@ -7,7 +8,7 @@ import { coerceNumber } from '../../runtime/input/coerce.js';
 import type { StreamSchema } from '../../runtime/input/schema.js';
 import { findByName, namesOf, suggest } from '../../runtime/names.js';
 import type { Program } from '../../runtime/planning/compile.js';
-import type { PrintFormat } from './printer.js';
+import type { PrintFormat } from '../printer.js';
 import type { RecordingFile } from './recording.js';
 
 export interface ReplayOptions {
@@ -36,7 +37,7 @@ export function resolveFiles({ input = [], decode = [] }: ReplayOptions, program
   const formats = new Map(decode.map((option) => splitOption('--decode', option, program)));
   const inputs = input.map((option) => splitOption('--input', option, program));
   if (inputs.filter(([, name]) => name === '-').length > 1) {
-    refuse('bad-option', undefined, 'standard input can feed only one stream', 'give the others files');
+    refuse('bad-option', undefined, 'standard input can feed only one input', 'give the others files');
   }
   const [repeated] = inputs.find(([stream], index) => inputs.findIndex(([other]) => other === stream) < index) ?? [];
   if (repeated !== undefined) {
@@ -58,14 +59,15 @@ export function resolveUntil({ until }: ReplayOptions, program: Program): number
 }
 
 /** `NAME=VALUE`. The name may be left out where there is only one stream. */
-function splitOption(flag: string, option: string, { streams }: Program): [StreamSchema, string] {
+function splitOption(flag: string, option: string, { streams, tables }: Program): [StreamSchema, string] {
   const equals = option.indexOf('=');
   if (equals < 0 && streams.length === 1) return [streams[0], option];
   if (equals < 0) refuse('bad-option', undefined, `${flag} ${option} names no stream`, `write ${flag} NAME=${option}`);
   const name = option.slice(0, equals);
-  const stream = findByName(streams, name);
+  const declared = [...streams, ...tables];
+  const stream = findByName(declared, name);
   if (stream === undefined)
-    refuse('bad-option', undefined, `the queries declare no stream ${name}`, suggest(name, namesOf(streams)));
+    refuse('bad-option', undefined, `the queries declare no stream or table ${name}`, suggest(name, namesOf(declared)));
   return [stream, option.slice(equals + 1)];
 }
 
@@ -86,8 +88,7 @@ function resolveFile(name: string): Pick<SizedFile, 'name' | 'bytes' | 'byteCoun
     accessSync(name, constants.R_OK);
     const status = statSync(name);
     if (status.isDirectory()) throw new Error('it is a folder');
-    const bytes = { [Symbol.asyncIterator]: () => createReadStream(name)[Symbol.asyncIterator]() };
-    return { name, bytes, byteCount: status.isFile() ? status.size : undefined };
+    return { name, bytes: bytesOfFile(name), byteCount: status.isFile() ? status.size : undefined };
   } catch (error) {
     return refuse(
       'unreadable',

@@ -4,7 +4,7 @@ import { decodeTextStream } from '../../drivers/files/text-file.js';
 import { GUESS_LINES_MAX, guessFormat } from '../../drivers/formats/guess.js';
 import type { FormatName } from '../../drivers/formats/index.js';
 import { Intake } from '../../drivers/intake.js';
-import { LineSplitter } from '../../drivers/lines.js';
+import { FILE_LINE_LENGTH_MAX, type Line, LineSplitter } from '../../drivers/lines.js';
 import { isDeviceName, loadFormat } from '../../drivers/load-format.js';
 import { explain } from '../../drivers/system-errors.js';
 import { sampleOf } from '../../drivers/text.js';
@@ -14,7 +14,6 @@ import type { Untimely } from '../../runtime/input/source.js';
 import { RecordedArrivals } from './recorded-arrivals.js';
 import { TimeOrder } from './time-order.js';
 
-const LINE_LENGTH_MAX = 1024 * 1024;
 const SAMPLES_MAX = 3;
 
 export interface RecordingFile {
@@ -31,11 +30,6 @@ export interface RecordingHost {
   /** Hands a batch to the engine, and returns the readings that its time left out. */
   push(batch: Batch): readonly Untimely[];
   warn(message: string): void;
-}
-
-interface Line {
-  readonly frame: string;
-  readonly number: number;
 }
 
 /** One recorded file, read a batch at a time. Memory: one chunk of the file and one batch, whatever its length. */
@@ -60,7 +54,7 @@ export class Recording {
   ) {
     this.#host = host;
     this.#text = decodeTextStream(this.#countBytes(file.bytes));
-    this.#splitter = new LineSplitter(LINE_LENGTH_MAX, {
+    this.#splitter = new LineSplitter(FILE_LINE_LENGTH_MAX, {
       onLine: (frame, number) => this.#addLine({ frame, number }),
       onTooLong: (rejection, frame, number) => this.#reject(rejection, { frame, number }),
     });

@@ -1,3 +1,4 @@
+import type { Line } from '../../drivers/lines.js';
 import { describeUntimely } from '../../drivers/reports.js';
 import type { Batch } from '../../runtime/input/batch.js';
 import type { Untimely } from '../../runtime/input/source.js';
@@ -19,7 +20,7 @@ export class TimeOrder {
   }
 
   /** Takes a batch that has been pushed, with the line of each reading and those that the engine left out. */
-  follow(batch: Batch, lines: readonly { readonly number: number }[], leftOut: readonly Untimely[]): void {
+  follow(batch: Batch, lines: readonly Line[], leftOut: readonly Untimely[]): void {
     let next = 0;
     for (let reading = 0; reading < batch.length; reading++) {
       const timeMs = batch.timeOf(reading);

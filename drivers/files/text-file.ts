@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { createReadStream, readFileSync } from 'node:fs';
 import { pipeline, Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 
@@ -21,6 +21,11 @@ export function readTextFile(path: string): string {
     text = new TextDecoder('windows-1252').decode(bytes);
   }
   return text.replace(/\r\n?/g, '\n');
+}
+
+/** The file is opened only once it is read. */
+export function bytesOfFile(path: string): AsyncIterable<Uint8Array> {
+  return { [Symbol.asyncIterator]: () => createReadStream(path)[Symbol.asyncIterator]() };
 }
 
 /** The text of a byte stream of any length, chunk by chunk: UTF-8 or UTF-16, gzipped or not. */
@@ -47,8 +52,13 @@ async function peek(
     signature = Buffer.concat([signature, next.value]);
   }
   async function* chunks(): AsyncGenerator<Uint8Array> {
-    yield signature;
-    yield* { [Symbol.asyncIterator]: () => iterator };
+    try {
+      yield signature;
+      yield* { [Symbol.asyncIterator]: () => iterator };
+    } finally {
+      // A reader that gives up at the first chunk must still close the file.
+      await iterator.return?.();
+    }
   }
   return { signature, chunks: chunks() };
 }

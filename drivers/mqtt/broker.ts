@@ -1,17 +1,11 @@
-import { once } from 'node:events';
-import { type AddressInfo, createServer, type Socket } from 'node:net';
+import { createServer, type Socket } from 'node:net';
 import { Aedes } from 'aedes';
+import { type Address, listen } from '../address.js';
 import type { Closable } from '../transport.js';
 
 const CONNECTIONS_MAX = 1024;
 /** Publishers wait while a subscriber's socket is full, so one that has stalled must go soon. */
 const DRAIN_TIMEOUT_MS = 2000;
-
-export interface Address {
-  readonly host: string;
-  /** 0 picks a free one. */
-  readonly port: number;
-}
 
 export interface Broker extends Closable {
   /** Where a client on this machine reaches it. */
@@ -22,7 +16,7 @@ export interface Broker extends Closable {
  * Starts the embedded broker, which speaks MQTT 3.1.1 and keeps everything in memory.
  * `onStalled` hears the id of each client that is dropped for not reading.
  */
-export async function startBroker({ host, port }: Address, onStalled?: (client: string) => void): Promise<Broker> {
+export async function startBroker(address: Address, onStalled?: (client: string) => void): Promise<Broker> {
   const aedes = await Aedes.createBroker({ drainTimeout: DRAIN_TIMEOUT_MS });
   // The library gives this error no code, and repeats it for each write that was waiting.
   const stalled = new WeakSet<object>();
@@ -44,12 +38,9 @@ export async function startBroker({ host, port }: Address, onStalled?: (client: 
     await new Promise<void>((resolve) => aedes.close(resolve));
   };
   try {
-    await once(server.listen(port, host), 'listening');
+    return { url: `mqtt://${await listen(server, address)}`, close };
   } catch (error) {
     await close();
     throw error;
   }
-  const { address, family, port: chosen } = server.address() as AddressInfo;
-  const local = address.replace(/^0\.0\.0\.0$/, '127.0.0.1').replace(/^::$/, '::1');
-  return { url: `mqtt://${family === 'IPv6' ? `[${local}]` : local}:${chosen}`, close };
 }

@@ -1,6 +1,6 @@
 import Papa from 'papaparse';
-import type { Query } from '../../runtime/planning/query.js';
 import type { Result } from '../../runtime/results.js';
+import type { Heading } from './table.js';
 
 const OWN_HEADINGS = ['query', 'time', 'op'];
 const FORMULA = /^[=+\-@\t\r]/;
@@ -11,7 +11,7 @@ function line(cells: readonly unknown[]): string {
 }
 
 /** Results as one CSV table, with a column for each name that any query uses. */
-export function csvLines(queries: readonly Query[]): { header: string; line: (result: Result) => string } {
+export function csvLines(queries: readonly Heading[]): { header: string; line: (result: Result) => string } {
   const names = [...new Set(queries.flatMap(({ columns }) => columns.map(({ name }) => name)))];
   const headings = names.map((name) => (OWN_HEADINGS.includes(name.toLowerCase()) ? `row.${name}` : name));
   return {

@@ -1,32 +1,56 @@
-import type { Query } from '../../runtime/planning/query.js';
 import type { Result } from '../../runtime/results.js';
 import { formatTime } from '../../runtime/time.js';
-import type { Column, Value } from '../../runtime/values.js';
+import type { Column, Row, Value } from '../../runtime/values.js';
 import { printable } from '../text.js';
 
 const PADDING_MAX = 32;
 const SIGNIFICANT_DIGITS = 6;
 const COLOURS: Partial<Record<Result['op'], string>> = { fire: '1;31', clear: '32', stale: '33', delete: '2' };
 
+/** What printing needs to know of a query. */
+export interface Heading {
+  readonly name: string;
+  readonly columns: readonly Column[];
+}
+
+interface Place {
+  readonly column: Column;
+  width: number;
+}
+
 /**
  * Results for a person to read, a line each. Queries are interleaved and have no end, so each value carries its name in
  * place of a heading, and columns widen as they need to.
  */
-export function tableLines(queries: readonly Query[], hasColour: boolean): (result: Result) => string {
-  const nameWidth = Math.max(0, ...queries.map(({ name }) => name.length));
-  const layouts = new Map(queries.map(({ name, columns }) => [name, columns.map((column) => ({ column, width: 0 }))]));
-  return ({ query, time, op, row, partial, severity }) => {
-    const cells = (layouts.get(query) ?? []).map((place) => {
+export function tableLines(currentQueries: () => readonly Heading[], hasColour: boolean): (result: Result) => string {
+  let queries: readonly Heading[] | undefined;
+  let nameWidth = 0;
+  let layouts = new Map<string, Place[]>();
+  return ({ query, time, op, row, partial, filled, severity }) => {
+    if (queries !== currentQueries()) {
+      queries = currentQueries();
+      nameWidth = Math.max(0, ...queries.map(({ name }) => name.length));
+      layouts = new Map(queries.map(({ name, columns }) => [name, columns.map((column) => ({ column, width: 0 }))]));
+    }
+    const cells = placesFor(row, layouts.get(query)).map((place) => {
       const cell = printable(`${place.column.name}=${formatValue(row[place.column.name], place.column)}`);
       place.width = Math.min(PADDING_MAX, Math.max(place.width, cell.length));
       return cell.padEnd(place.width);
     });
-    const notes = [op === 'fire' && severity, partial && 'partial'].filter((note) => typeof note === 'string');
+    const notes = [op === 'fire' && severity, partial && 'partial', filled && 'filled'].filter(
+      (note) => typeof note === 'string',
+    );
     if (notes.length > 0) cells.push(`(${printable(notes.join(', '))})`);
     const when = formatTime(time).replace('T', ' ').padEnd(24);
     const line = [when, printable(query).padEnd(nameWidth), op.padEnd(6), ...cells].join('  ').trimEnd();
     return hasColour && COLOURS[op] ? `\x1b[${COLOURS[op]}m${line}\x1b[0m\n` : `${line}\n`;
   };
+}
+
+/** A query that is just being added or replaced may speak before its columns are known. */
+function placesFor(row: Row, layout: Place[] | undefined): Place[] {
+  if (layout?.every(({ column }) => Object.hasOwn(row, column.name))) return layout;
+  return Object.keys(row).map((name) => ({ column: { name, type: 'NULL' }, width: 0 }));
 }
 
 function formatValue(value: Value, { type }: Column): string {

@@ -1,8 +1,7 @@
-import type { Query } from '../../runtime/planning/query.js';
 import { type Clock, within } from '../clock.js';
 import type { Output, OutputEvents } from '../transport.js';
 import { jsonLine } from './json.js';
-import { tableLines } from './table.js';
+import { type Heading, tableLines } from './table.js';
 
 const UNREAD_BYTES_MAX = 16 * 1024 * 1024;
 const DRAIN_TIMEOUT_MS = 3000;
@@ -14,13 +13,13 @@ export function hasColour(stream: NodeJS.WriteStream): boolean {
 /** Writes to standard output: a table on a terminal and NDJSON elsewhere, unless told. A stalled reader loses results. */
 export function openTerminalOutput(
   format: 'json' | 'table' | undefined,
-  queries: readonly Query[],
+  currentQueries: () => readonly Heading[],
   clock: Clock,
   events: OutputEvents,
 ): Output {
   const { stdout } = process;
   const isTable = format === undefined ? stdout.isTTY : format === 'table';
-  const lineOf = isTable ? tableLines(queries, hasColour(stdout)) : jsonLine;
+  const lineOf = isTable ? tableLines(currentQueries, hasColour(stdout)) : jsonLine;
   let isClosed = false;
   let unreadCount = 0;
   let onDrained: (() => void) | undefined;

@@ -12,12 +12,13 @@ import { type ConfigContext, requireOneOf, resolveMqtt } from './context.js';
 import type { Path, YamlDocument } from './document.js';
 import type { InputConfig } from './schema.js';
 import type { InputSetup, InputTransport } from './setup.js';
+import { findTable } from './tables.js';
 
 const DEFAULT_BAUD_RATE = 9600;
 
 export function resolveInput(input: InputConfig, path: Path, context: ConfigContext): InputSetup {
   const { document } = context;
-  const stream = findStream(input, path, context);
+  const stream = findTarget(input, path, context);
   if (input.device !== undefined && input.format !== undefined) {
     document.refuse([...path, 'format'], 'a device brings its own format', 'remove format, or remove device');
   }
@@ -38,18 +39,30 @@ export function resolveInput(input: InputConfig, path: Path, context: ConfigCont
   return setup;
 }
 
-function findStream(input: InputConfig, path: Path, { document, program }: ConfigContext): StreamSchema {
-  const stream = findByName(program.streams, input.stream);
-  if (stream === undefined) {
-    const hint = findByName(program.queries, input.stream)
-      ? 'that is a query; feed the stream that it reads'
-      : (suggest(input.stream, namesOf(program.streams)) ?? `add CREATE STREAM ${input.stream} (…) to the queries`);
-    return document.refuse([...path, 'stream'], `the queries declare no stream ${input.stream}`, hint);
-  }
-  const { timezone } = input;
+function findTarget(input: InputConfig, path: Path, context: ConfigContext): StreamSchema {
+  const { document } = context;
+  const { stream, table, timezone } = input;
+  requireOneOf(input, ['stream', 'table'], path, document);
+  const target =
+    table === undefined
+      ? findStream(stream as string, [...path, 'stream'], context)
+      : findKeyedTable(table, [...path, 'table'], context);
   return timezone === undefined
-    ? stream
-    : { ...stream, zone: document.at([...path, 'timezone'], () => new TimeZone(timezone)) };
+    ? target
+    : { ...target, zone: document.at([...path, 'timezone'], () => new TimeZone(timezone)) };
+}
+
+function findStream(name: string, path: Path, { document, program }: ConfigContext): StreamSchema {
+  let hint = suggest(name, namesOf(program.streams)) ?? `add CREATE STREAM ${name} (…) to the queries`;
+  if (findByName(program.queries, name)) hint = 'that is a query; feed the stream that it reads';
+  if (findByName(program.tables, name)) hint = `that is a table; write table: ${name}`;
+  return findByName(program.streams, name) ?? document.refuse(path, `the queries declare no stream ${name}`, hint);
+}
+
+function findKeyedTable(name: string, path: Path, { document, program }: ConfigContext): StreamSchema {
+  const table = findTable(name, document.spanOf(path), program);
+  if (table.key.length > 0) return table;
+  return document.refuse(path, `${table.name} has no key to match new rows by`, 'declare a PRIMARY KEY');
 }
 
 function resolveTransport(
@@ -64,7 +77,7 @@ function resolveTransport(
   if (serial === undefined) {
     const settings = mqtt as NonNullable<typeof mqtt>;
     const topic = document.at([...path, 'mqtt', 'topic'], () => new TopicPattern(settings.topic));
-    return { ...resolveMqtt(settings, [...path, 'mqtt'], context), topic };
+    return { ...resolveMqtt(settings, [...path, 'mqtt'], context), topic, takesRetained: input.table !== undefined };
   }
   if (format === 'cbor')
     document.refuse([...path, 'format'], 'a serial port is read as lines of text', 'use json or csv');

@@ -1,15 +1,18 @@
 import { dirname, isAbsolute, join } from 'node:path';
+import { isLoopback } from '../../drivers/address.js';
 import { readTextFile } from '../../drivers/files/text-file.js';
 import { explain } from '../../drivers/system-errors.js';
 import { refuse } from '../../runtime/errors.js';
 import { compile } from '../../runtime/planning/compile.js';
 import { TimeZone } from '../../runtime/time-zone.js';
+import { DEFAULT_ADDRESS } from '../api/protocol.js';
 import type { ConfigContext } from './context.js';
 import { YamlDocument } from './document.js';
 import { resolveInput } from './inputs.js';
 import { resolveOutput } from './outputs.js';
 import { configSchema } from './schema.js';
-import type { InputSetup, Setup } from './setup.js';
+import type { HttpSetup, InputSetup, Setup } from './setup.js';
+import { resolveTables } from './tables.js';
 
 export interface LoadOptions {
   readonly environment?: Readonly<Record<string, string | undefined>>;
@@ -50,10 +53,20 @@ export function loadSetup(
     name: config.name,
     program,
     broker: config.broker,
+    http: resolveHttp(context),
+    tables: resolveTables(context),
     inputs,
     outputs,
     warnings: [...program.warnings, ...document.warnings],
   };
+}
+
+function resolveHttp({ config: { http }, document }: ConfigContext): HttpSetup | undefined {
+  if (http === undefined) return { ...DEFAULT_ADDRESS, isDefault: true };
+  if (typeof http !== 'object') return undefined;
+  if (isLoopback(http.host)) return { ...http, isDefault: false };
+  const hint = 'bind it to 127.0.0.1, and reach it from elsewhere through an SSH tunnel';
+  return document.refuse(['http'], 'the API has no authentication, so it listens only on loopback', hint);
 }
 
 function warnOfOversights(inputs: readonly InputSetup[], { document, config, program }: ConfigContext): void {
@@ -62,7 +75,7 @@ function warnOfOversights(inputs: readonly InputSetup[], { document, config, pro
     const hint = `add an entry with stream: ${name} under inputs`;
     document.warnings.push({ code: 'unfed-stream', message: `no input feeds ${name}`, hint });
   }
-  if (config.broker !== undefined && !/^(127\.|::1$|localhost$)/.test(config.broker.host)) {
+  if (config.broker !== undefined && !isLoopback(config.broker.host)) {
     document.warnings.push({
       code: 'open-broker',
       span: document.spanOf(['broker']),

@@ -27,7 +27,7 @@ export function resolveOutput(output: OutputConfig, path: Path, context: ConfigC
     transport = { kind: 'file', path: resolve(folder, file), bytesMax: rotate };
   else transport = { kind: 'terminal', format: format === 'cbor' ? undefined : format };
   checkOptions(output, transport.kind, path, document);
-  return { queries, transport };
+  return { queries, takesAll: output.from === undefined, transport };
 }
 
 function findQueries({ from }: OutputConfig, path: Path, { document, program }: ConfigContext): readonly Query[] {

@@ -93,7 +93,8 @@ const CONSTANT_HINT = 'write a number, text, true or false';
 
 const input = section(
   {
-    stream: text('name a stream that the queries file declares'),
+    stream: text('name a stream that the queries file declares').optional(),
+    table: text('name a table that the queries file declares').optional(),
     mqtt: mqtt.optional(),
     serial: serial.optional(),
     format: choice(Object.keys(FORMATS) as FormatName[]).optional(),
@@ -144,6 +145,9 @@ export const configSchema = section(
     timezone: timezone.optional(),
     broker: address('write an address such as 127.0.0.1:1883').optional(),
     inputs: list(input),
+    tables: z
+      .record(z.string(), text('write the path of a CSV or NDJSON file'), { error: 'write it as { Sites: sites.csv }' })
+      .nullish(),
     outputs: list(output),
   },
   'lines of key: value, such as queries: queries.sql',

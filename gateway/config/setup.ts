@@ -1,9 +1,10 @@
 /** A config after checking: everything resolved, and nothing left that could be wrong before it runs. */
+
+import type { Address } from '../../drivers/address.js';
 import type { DeviceName } from '../../drivers/devices/index.js';
 import type { FileSettings } from '../../drivers/files/file-output.js';
 import type { FormatName } from '../../drivers/formats/index.js';
 import type { ColumnSource } from '../../drivers/intake.js';
-import type { Address } from '../../drivers/mqtt/broker.js';
 import { describeUrl } from '../../drivers/mqtt/endpoint.js';
 import type { Packing } from '../../drivers/mqtt/messages.js';
 import type { TopicPattern, TopicTemplate } from '../../drivers/mqtt/topics.js';
@@ -17,9 +18,21 @@ export interface Setup {
   readonly name: string | undefined;
   readonly program: Program;
   readonly broker: Address | undefined;
+  readonly http: HttpSetup | undefined;
+  readonly tables: readonly TableSetup[];
   readonly inputs: readonly InputSetup[];
   readonly outputs: readonly OutputSetup[];
   readonly warnings: readonly Problem[];
+}
+
+export interface HttpSetup extends Address {
+  /** Nobody asked for this address, so the gateway runs without it if it is taken. */
+  readonly isDefault: boolean;
+}
+
+export interface TableSetup {
+  readonly table: StreamSchema;
+  readonly path: string;
 }
 
 export interface MqttSetup {
@@ -32,9 +45,11 @@ export interface MqttSetup {
 }
 
 export type InputTransport =
-  (MqttSetup & { readonly topic: TopicPattern }) | ({ readonly kind: 'serial' } & SerialSettings);
+  | (MqttSetup & { readonly topic: TopicPattern; readonly takesRetained: boolean })
+  | ({ readonly kind: 'serial' } & SerialSettings);
 
 export interface InputSetup {
+  /** Or a table. */
   readonly stream: StreamSchema;
   readonly transport: InputTransport;
   readonly format: FormatName | DeviceName;
@@ -48,6 +63,8 @@ export type OutputTransport =
 
 export interface OutputSetup {
   readonly queries: readonly Query[];
+  /** It has no `from`, so it also takes queries that are added later. */
+  readonly takesAll: boolean;
   readonly transport: OutputTransport;
 }
 

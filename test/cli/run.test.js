@@ -12,7 +12,7 @@ const QUERIES = `CREATE STREAM R (sensor TEXT, temp REAL);
   CREATE ALERT hot BY sensor AS SELECT * FROM R FIRE WHEN temp > 30`;
 
 function gatewayWith(config) {
-  const folder = folderWith({ 'weir.yaml': `queries: q.sql\n${config}`, 'q.sql': QUERIES });
+  const folder = folderWith({ 'weir.yaml': `queries: q.sql\nhttp: false\n${config}`, 'q.sql': QUERIES });
   return Object.assign(launchWeir(['run'], folder), { folder });
 }
 
@@ -104,7 +104,7 @@ test('it exits though nothing reads its results, and counts them as lost', async
 test('a bad config stops it before anything starts', async () => {
   const gateway = gatewayWith('outputs:\n  - { file: made.ndjson }\n  - { from: hott, file: x }');
   expect(await gateway.exited).toBe(2);
-  expect(gateway.stderr).toMatch(/^weir.yaml:4:13: error: [\s\S]*did you mean hot/);
+  expect(gateway.stderr).toMatch(/^weir.yaml:5:13: error: [\s\S]*did you mean hot/);
   expect(existsSync(join(gateway.folder, 'made.ndjson'))).toBe(false);
 });
 

@@ -4,7 +4,8 @@ import { loadSetup } from '../../gateway/config/load.ts';
 import { locate } from '../../runtime/index.ts';
 import { problemOf, READINGS } from '../support/engine.js';
 
-const QUERIES = `${READINGS} CREATE VIEW peaks AS SELECT sensor, MAX(temp) AS peak FROM R GROUP BY sensor`;
+const QUERIES = `${READINGS} CREATE TABLE Sites (sensor INT PRIMARY KEY); CREATE TABLE Notes (note TEXT);
+  CREATE VIEW peaks AS SELECT sensor, MAX(temp) AS peak FROM R GROUP BY sensor`;
 const HEAD = 'queries: q.sql\nbroker: 1883\n';
 
 function load(yaml, environment = {}) {
@@ -28,6 +29,15 @@ test.each([
   ['queries: nowhere.sql', '1:10', 'relative'],
   [`${HEAD}memory: lots`, '3:9', '32MB'],
   [`${HEAD}http: true`, '3:7', 'false'],
+  [`${HEAD}http: 0.0.0.0:8780`, '3:7', '127.0.0.1'],
+  [`${HEAD}http: 127.example:8780`, '3:7', '127.0.0.1'],
+  [`${HEAD}tables: { Sties: s.csv }`, '3:11', 'Sites'],
+  [`${HEAD}tables: { R: s.csv }`, '3:11', 'stream: R'],
+  [`${HEAD}tables: { Sites: a, sites: b }`, '3:21', 'remove'],
+  [`${HEAD}inputs:\n  - { stream: Sites, mqtt: { topic: a } }`, '4:15', 'table: Sites'],
+  [`${HEAD}inputs:\n  - { table: Notes, mqtt: { topic: a } }`, '4:14', 'PRIMARY KEY'],
+  [`${HEAD}inputs:\n  - { mqtt: { topic: a } }`, '4:5', 'stream, table'],
+  [input('table: Sites, mqtt: { topic: a }'), '4:25', 'its own'],
   [`${HEAD}timezone: Europe/Prag`, '3:11', 'Europe/Prague'],
   [`${HEAD}name: ${UNSET}`, '3:7', 'UNSET'],
   [`${HEAD}queries: q.sql`, '3:1', 'remove'],

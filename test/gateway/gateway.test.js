@@ -11,12 +11,13 @@ const FILES = {
     CREATE ALERT quiet BY sensor ON R SILENT FOR 30 SECONDS`,
 };
 
-async function start() {
+async function start(startApi = async () => ({ url: 'here', close: async () => {} })) {
   const clock = new VirtualClock();
   const startMs = clock.wallMs;
   const rig = { clock, logs: [], lines: [] };
   const close = async () => {};
   const transports = {
+    startApi,
     openInput: async (_, events) => Object.assign(rig, { events }) && { close },
     openOutput: async () => ({
       write: ({ time, op, row }) => rig.lines.push([(time - startMs) / 1000, op, ...Object.values(row)].join(' ')),
@@ -92,7 +93,18 @@ test('a link that keeps failing is logged once, without its password', async () 
   for (let attempt = 0; attempt < 5; attempt++) events.onStatus({ isUp: false, reason: 'refused' });
   events.onStatus({ isUp: true });
   expect(logs).toEqual([
+    'the API is listening at here',
     'R from s/{sensor} on mqtt://h: refused; retrying',
     'R from s/{sensor} on mqtt://h: connected',
   ]);
+});
+
+test('it goes on without the API if the default port is taken', async () => {
+  const { logs, send, clock, lines } = await start(() =>
+    Promise.reject(Object.assign(new Error(), { code: 'EADDRINUSE' })),
+  );
+  expect(logs).toEqual([expect.stringMatching(/127.0.0.1:8780: another program is listening there; going on/)]);
+  send({});
+  await clock.pass(13_000);
+  expect(lines).toEqual(['10 insert 1 1']);
 });

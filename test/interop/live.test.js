@@ -28,6 +28,7 @@ test('Mosquitto readings and Geiger lines give exact counts and an alert, read b
   const folder = folderWith({
     'q.sql': QUERIES,
     'weir.yaml': `queries: q.sql
+http: false
 inputs:
   - { stream: Readings, mqtt: { url: "${url}", topic: "sensors/{sensor}" } }
   - { stream: Dose, serial: { path: geiger }, device: mightyohm, set: { station: north } }
@@ -70,7 +71,7 @@ test('a broker that refuses, accepts, dies and returns is followed throughout', 
   const port = await freePort();
   const url = `mqtt://127.0.0.1:${port}`;
   const refusing = await startMosquitto(context, port, 'allow_anonymous false');
-  const config = `queries: q.sql\ninputs: [{ stream: R, mqtt: { url: "${url}", topic: "s/{sensor}" } }]`;
+  const config = `queries: q.sql\nhttp: false\ninputs: [{ stream: R, mqtt: { url: "${url}", topic: "s/{sensor}" } }]`;
   const gateway = launchWeir(['run'], folderWith({ 'q.sql': COPY, 'weir.yaml': config }));
   await gateway.logged(/not authorized/i);
   await refusing.stop();
@@ -92,7 +93,7 @@ test.for([
   async ([format, lineOf], context) => {
     const folder = folderWith({
       'q.sql': COPY,
-      'weir.yaml': `queries: q.sql\ninputs: [{ stream: R, serial: { path: port }, format: ${format} }]`,
+      'weir.yaml': `queries: q.sql\nhttp: false\ninputs: [{ stream: R, serial: { path: port }, format: ${format} }]`,
     });
     const gateway = launchWeir(['run'], folder);
     await gateway.logged(/ready/);
@@ -117,7 +118,7 @@ test.for(['max_packet_size 512', 'max_packet_size 512\nmax_qos 0'])(
     await startMosquitto(context, port, `allow_anonymous true\n${limits}`);
     const folder = folderWith({
       'q.sql': 'CREATE STREAM R (note TEXT); CREATE STREAM copy AS SELECT * FROM R',
-      'weir.yaml': `queries: q.sql\nbroker: 0\ninputs: [{ stream: R, mqtt: { topic: in } }]
+      'weir.yaml': `queries: q.sql\nhttp: false\nbroker: 0\ninputs: [{ stream: R, mqtt: { topic: in } }]
 outputs: [{ mqtt: { url: "${url}", topic: out } }]`,
     });
     const reader = await mqttClient(url, 'out');

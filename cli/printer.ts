@@ -1,11 +1,10 @@
 import { writeSync } from 'node:fs';
-import { jsonLine } from '../../drivers/results/json.js';
-import { tableLines } from '../../drivers/results/table.js';
-import { hasColour } from '../../drivers/results/terminal-output.js';
-import { codeOf } from '../../drivers/system-errors.js';
-import type { Query } from '../../runtime/planning/query.js';
-import type { Result } from '../../runtime/results.js';
-import { EXIT_OK } from '../exit.js';
+import { jsonLine } from '../drivers/results/json.js';
+import { type Heading, tableLines } from '../drivers/results/table.js';
+import { hasColour } from '../drivers/results/terminal-output.js';
+import { codeOf } from '../drivers/system-errors.js';
+import type { Result } from '../runtime/results.js';
+import { EXIT_OK } from './exit.js';
 
 const HELD_MAX = 4096;
 const STANDARD_OUTPUT = 1;
@@ -22,10 +21,19 @@ export class Printer {
   readonly #lineOf: (result: Result) => string;
   readonly #beforeWrite: () => void;
 
-  static async create(format: PrintFormat, queries: readonly Query[], beforeWrite: () => void): Promise<Printer> {
+  static async create(
+    asked: PrintFormat | undefined,
+    queries: readonly Heading[],
+    beforeWrite = (): void => {},
+  ): Promise<Printer> {
+    const format = asked ?? (process.stdout.isTTY ? 'table' : 'ndjson');
     if (format === 'ndjson') return new Printer(jsonLine, beforeWrite);
-    if (format === 'table') return new Printer(tableLines(queries, hasColour(process.stdout)), beforeWrite);
-    const { header, line } = (await import('../../drivers/results/csv.js')).csvLines(queries);
+    if (format === 'table')
+      return new Printer(
+        tableLines(() => queries, hasColour(process.stdout)),
+        beforeWrite,
+      );
+    const { header, line } = (await import('../drivers/results/csv.js')).csvLines(queries);
     writeBlocking(header);
     return new Printer(line, beforeWrite);
   }

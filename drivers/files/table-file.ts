@@ -1,0 +1,154 @@
+import { stat } from 'node:fs/promises';
+import { Batch } from '../../runtime/input/batch.js';
+import type { StreamSchema } from '../../runtime/input/schema.js';
+import { offsetOfColumn } from '../../runtime/rows.js';
+import { NULL } from '../../runtime/values.js';
+import { columnSources } from '../column-sources.js';
+import type { DeviceName } from '../devices/index.js';
+import { GUESS_LINES_MAX, guessFormat } from '../formats/guess.js';
+import type { FormatName } from '../formats/index.js';
+import { Intake } from '../intake.js';
+import { FILE_LINE_LENGTH_MAX, type Line, LineSplitter } from '../lines.js';
+import { loadFormat } from '../load-format.js';
+import { explain } from '../system-errors.js';
+import { sampleOf } from '../text.js';
+import { bytesOfFile, decodeTextStream } from './text-file.js';
+
+const TEXT_LENGTH_MAX = 16 * 1024 * 1024;
+const ROWS_MAX = 250_000;
+const WARNINGS_MAX = 3;
+
+export interface TableFile {
+  /** As messages give it. */
+  readonly name: string;
+  readonly table: StreamSchema;
+  /** Left out, the name or the first lines decide between JSON and CSV. */
+  readonly format?: FormatName | DeviceName | undefined;
+  readonly bytes: AsyncIterable<Uint8Array>;
+}
+
+export interface TableContent {
+  readonly batches: readonly Batch[];
+  readonly rowCount: number;
+  readonly warnings: readonly string[];
+}
+
+/** A table is taken whole or not at all. A fault names the file and, if it has one, the line. */
+export type TableOutcome = TableContent | { readonly fault: string };
+
+/** Reads a chunk at a time, so that other work goes on meanwhile. Memory: up to `ROWS_MAX` rows and their keys. */
+export async function readTable(file: TableFile): Promise<TableOutcome> {
+  const reader = new TableReader(file);
+  try {
+    await reader.read();
+  } catch (error) {
+    return { fault: `cannot read ${file.name}: ${explain(error)}` };
+  }
+  return reader.outcome;
+}
+
+export function readTableAt(path: string, table: StreamSchema): Promise<TableOutcome> {
+  return readTable({ name: path, table, bytes: bytesOfFile(path) });
+}
+
+/** Differs whenever the file at a path has been written, replaced or removed. */
+export async function versionOfFile(path: string): Promise<string> {
+  try {
+    const { ino, size, mtimeMs, ctimeMs } = await stat(path);
+    return [ino, size, mtimeMs, ctimeMs].join();
+  } catch (error) {
+    return explain(error);
+  }
+}
+
+class TableReader {
+  #fault: string | undefined;
+  #rowCount = 0;
+  #intake: Intake<Line> | undefined;
+  readonly #batches: Batch[] = [];
+  readonly #warnings: string[] = [];
+  readonly #lineByKey = new Map<string, number>();
+  readonly #file: TableFile;
+
+  constructor(file: TableFile) {
+    this.#file = file;
+  }
+
+  get outcome(): TableOutcome {
+    if (this.#fault !== undefined) return { fault: this.#fault };
+    return { batches: this.#batches, rowCount: this.#rowCount, warnings: this.#warnings };
+  }
+
+  async read(): Promise<void> {
+    const lines: Line[] = [];
+    const onLine = (frame: string, number: number): void => void (frame.trim() && lines.push({ frame, number }));
+    const splitter = new LineSplitter(FILE_LINE_LENGTH_MAX, {
+      onLine,
+      onTooLong: ({ detail }, frame, number) => this.#fail(detail, { frame, number }),
+    });
+    let length = 0;
+    for await (const text of decodeTextStream(this.#file.bytes)) {
+      length += text.length;
+      if (length > TEXT_LENGTH_MAX) throw new Error(`a table's file may hold ${TEXT_LENGTH_MAX / 2 ** 20} MiB at most`);
+      splitter.write(text);
+      if (lines.length >= GUESS_LINES_MAX) await this.#take(lines.splice(0));
+      if (this.#fault !== undefined) return;
+    }
+    const { text, number } = splitter.takeRest();
+    onLine(text, number);
+    await this.#take(lines);
+  }
+
+  async #take(lines: readonly Line[]): Promise<void> {
+    const { name, table, format } = this.#file;
+    this.#intake ??= new Intake<Line>({
+      stream: table,
+      sources: columnSources(table, {}),
+      format: await loadFormat(
+        format ??
+          guessFormat(
+            name,
+            lines.map(({ frame }) => frame),
+          ),
+      ),
+      arrivalMs: () => NULL,
+      onBatch: (batch, origins) => this.#keep(batch, origins),
+      onRejected: ({ detail }, line) => this.#fail(detail, line),
+      onWarning: (message) => void (this.#warnings.length < WARNINGS_MAX && this.#warnings.push(`${name}: ${message}`)),
+    });
+    for (const line of lines) this.#intake.take(line);
+    this.#intake.flush();
+  }
+
+  #keep(batch: Batch, lines: readonly Line[]): void {
+    for (let row = 0; row < batch.length; row++) {
+      if (++this.#rowCount > ROWS_MAX) this.#fail(`a table's file may hold ${ROWS_MAX} rows at most`, lines[row]);
+      else if (batch.stream.key.length > 0) this.#checkKey(keyOf(batch, row), lines[row]);
+    }
+    const copy = new Batch(batch.stream, batch.length);
+    copy.rows.set(batch.rows.subarray(0, copy.rows.length));
+    for (const text of batch.texts) copy.texts.push(text);
+    copy.length = batch.length;
+    this.#batches.push(copy);
+  }
+
+  /** The engine would refuse a duplicate too, but it knows nothing of lines. */
+  #checkKey(key: string, line: Line): void {
+    const first = this.#lineByKey.get(key);
+    if (first === undefined) this.#lineByKey.set(key, line.number);
+    else this.#fail(`duplicate key: line ${first} has the same primary key`, line);
+  }
+
+  #fail(detail: string, { frame, number }: Line): void {
+    this.#fault ??= `${this.#file.name}:${number}: ${detail}. The line: ${sampleOf(frame)}`;
+  }
+}
+
+function keyOf({ stream, rows, stride, texts }: Batch, row: number): string {
+  return JSON.stringify(
+    stream.key.map((column) => {
+      const value = rows[row * stride + offsetOfColumn(column)];
+      return stream.columns[column].type === 'TEXT' ? texts[value] : value;
+    }),
+  );
+}

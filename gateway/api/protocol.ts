@@ -1,0 +1,46 @@
+/** What the API and its clients agree on. */
+import type { Address } from '../../drivers/address.js';
+import { locate, messageOf, WeirError } from '../../runtime/errors.js';
+
+export const DEFAULT_ADDRESS: Address = { host: '127.0.0.1', port: 8780 };
+export const BODY_BYTES_MAX = 256 * 1024;
+
+export const ROUTES = { query: '/api/query', execute: '/api/execute', follow: '/api/follow' } as const;
+
+/** The status of a mistake in the SQL or the request. */
+export const BAD_REQUEST = 400;
+/** The status of a question that was right, but was stopped by a limit. */
+export const PAST_LIMIT = 422;
+export const UNAVAILABLE = 503;
+
+export interface ErrorBody {
+  readonly code: string;
+  readonly message: string;
+  readonly hint?: string | undefined;
+  /** The place in the SQL that was sent: counted from 1, and as UTF-16 offsets with `end` exclusive. */
+  readonly line?: number;
+  readonly column?: number;
+  readonly start?: number;
+  readonly end?: number;
+}
+
+/** A request that is turned down. */
+export class Refusal extends Error {
+  constructor(
+    readonly status: number,
+    readonly body: ErrorBody,
+  ) {
+    super(body.message);
+  }
+
+  /** Anything that was thrown while serving `sql`. */
+  static of(error: unknown, sql?: string): Refusal {
+    if (error instanceof Refusal) return error;
+    if (!(error instanceof WeirError)) return new Refusal(500, { code: 'internal', message: messageOf(error) });
+    const { code, message, hint, span } = error;
+    // A span may also lie in the queries file, of which the client knows nothing.
+    const isInRequest = span !== undefined && span.source.text === sql;
+    const place = isInRequest && { ...locate(span), start: span.start, end: span.end };
+    return new Refusal(BAD_REQUEST, { code, message, hint, ...place });
+  }
+}

@@ -1,0 +1,82 @@
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import { type Address, listen } from '../../drivers/address.js';
+import type { Clock } from '../../drivers/clock.js';
+import type { Closable } from '../../drivers/transport.js';
+import { type Log, Troubles } from '../log.js';
+import type { Desk } from './desk.js';
+import { Followers } from './followers.js';
+import { Refusal, ROUTES } from './protocol.js';
+import { Questions } from './questions.js';
+import { checkSender, readSql } from './request.js';
+import { sendJson } from './response.js';
+
+const CONNECTIONS_MAX = 64;
+const TIMEOUTS = { headersTimeout: 5000, requestTimeout: 10_000, connectionsCheckingInterval: 2000 };
+
+export interface Api extends Closable {
+  readonly url: string;
+}
+
+/** `signal` says that the response has closed, whether it was finished or the client went away. */
+type Route = (sql: string, response: ServerResponse, signal: AbortSignal) => Promise<void> | void;
+
+/** Starts the HTTP API. It has no authentication, so `address` must be on loopback. */
+export async function startApi(address: Address, desk: Desk, clock: Clock, log: Log): Promise<Api> {
+  const troubles = new Troubles(clock, log);
+  const questions = new Questions(desk, clock);
+  const followers = new Followers(desk, questions, (message) => troubles.add('follower', () => message));
+  const routes = new Map<string, Route>([
+    [ROUTES.query, async (sql, response, signal) => sendJson(response, 200, (await questions.ask(sql, signal)).json)],
+    [ROUTES.execute, (sql, response) => sendJson(response, 200, { done: desk.execute(sql) })],
+    [ROUTES.follow, (sql, response, signal) => followers.add(sql, response, signal)],
+  ]);
+  const open = new Set<AbortController>();
+
+  const server = createServer(TIMEOUTS, async (request, response) => {
+    const closing = new AbortController();
+    open.add(closing);
+    response.on('close', () => {
+      open.delete(closing);
+      closing.abort();
+    });
+    let sql: string | undefined;
+    try {
+      checkSender(request);
+      const route = findRoute(routes, request, response);
+      sql = await readSql(request);
+      closing.signal.throwIfAborted();
+      await route(sql, response, closing.signal);
+    } catch (error) {
+      if (closing.signal.aborted || request.socket.destroyed) return;
+      const { status, body } = Refusal.of(error, sql);
+      if (body.code === 'internal') troubles.add('internal', () => `the API failed: ${body.message}`);
+      if (response.headersSent) response.destroy();
+      else sendJson(response, status, body);
+    }
+  });
+  server.maxConnections = CONNECTIONS_MAX;
+  // A request that waits behind another on one connection would never hear that its client has gone.
+  server.maxRequestsPerSocket = 1;
+  const url = `http://${await listen(server, address)}`;
+  // Running out of file descriptors, for one, must not end the gateway.
+  server.on('error', ({ message }) => troubles.add('server', () => `the API failed: ${message}`));
+  return {
+    url,
+    async close() {
+      followers.endAll();
+      for (const closing of open) closing.abort();
+      const closed = new Promise((resolve) => server.close(resolve));
+      server.closeAllConnections();
+      await closed;
+    },
+  };
+}
+
+function findRoute(routes: ReadonlyMap<string, Route>, request: IncomingMessage, response: ServerResponse): Route {
+  const route = routes.get((request.url ?? '').split('?')[0]);
+  const hint = `POST to ${[...routes.keys()].join(', ')}`;
+  if (route === undefined) throw new Refusal(404, { code: 'not-found', message: 'there is no such route', hint });
+  if (request.method === 'POST') return route;
+  response.setHeader('allow', 'POST');
+  throw new Refusal(405, { code: 'bad-method', message: 'this route takes only POST', hint });
+}
