@@ -1,8 +1,7 @@
 #!/usr/bin/env node
 import { readFileSync } from 'node:fs';
 import { Command, CommanderError, Option } from 'commander';
-import { describeProblem, messageOf, WeirError } from '../runtime/errors.js';
-import { EXIT_FAILED, EXIT_MISUSED, EXIT_OK } from './exit.js';
+import { EXIT_MISUSED, EXIT_OK, reportError } from './exit.js';
 
 const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8')) as {
   version: string;
@@ -15,6 +14,8 @@ const weir = new Command('weir')
   .exitOverride();
 
 const collect = (value: string, values: string[] = []): string[] => [...values, value];
+const formatOption = (): Option =>
+  new Option('--format <format>', 'default: table on a terminal, else ndjson').choices(['table', 'ndjson', 'csv']);
 
 // Each command is loaded only when it is called, so that none pays for another's libraries.
 weir
@@ -33,14 +34,28 @@ weir
   .command('replay')
   .description('run queries over recorded files')
   .argument('<queries>', 'the queries file')
-  .option('--input <name=file>', 'CSV or NDJSON for a stream, once for each; - is standard input', collect)
+  .option('--input <name=file>', 'CSV or NDJSON for a stream or table, once for each; - is standard input', collect)
   .option('--decode <name=device>', 'read that input as csv, json or the lines of a device', collect)
   .option('--until <time>', 'run to this instant, as Unix time or 2024-05-01T10:15:00Z')
   .option('--timezone <zone>', 'the zone of times written without one (default: UTC)')
-  .addOption(
-    new Option('--format <format>', 'default: table on a terminal, else ndjson').choices(['table', 'ndjson', 'csv']),
-  )
+  .addOption(formatOption())
   .action(async (queries, options) => exitWith((await import('./replay.js')).replay(queries, options)));
+
+weir
+  .command('query')
+  .description('ask a running gateway a question, or change its tables and queries')
+  .argument('[sql]', 'a SELECT or other statements; left out, they are read from a prompt')
+  .option('--url <url>', "the gateway's API (default: http://127.0.0.1:8780)")
+  .option('--follow', 'keep the SELECT standing until Ctrl-C')
+  .addOption(formatOption())
+  .action(async (sql, options) => exitWith((await import('./query.js')).query(sql, options)));
+
+weir
+  .command('explain')
+  .description('draw the plan of each query')
+  .argument('<queries>', 'the queries file')
+  .addOption(new Option('--format <format>', 'default: text').choices(['text', 'json']))
+  .action(async (queries, options) => exitWith((await import('./explain.js')).explain(queries, options)));
 
 weir
   .command('check')
@@ -61,9 +76,7 @@ async function exitWith(status: number | Promise<number>): Promise<void> {
 function report(error: unknown): number {
   // Commander has printed its own message.
   if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT_OK : EXIT_MISUSED;
-  const isMisuse = error instanceof WeirError;
-  process.stderr.write(`${isMisuse ? describeProblem(error) : `error: ${messageOf(error)}`}\n`);
-  return isMisuse ? EXIT_MISUSED : EXIT_FAILED;
+  return reportError(error);
 }
 
 // A log that nobody reads any more is no reason to stop a gateway.
