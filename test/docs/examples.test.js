@@ -1,0 +1,63 @@
+/** The manual's examples are run as they are written. */
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { Functions } from '../../runtime/functions/registry.ts';
+import { Engine } from '../../runtime/index.ts';
+import { folderWith, launch, ROOT, weir } from '../support/process.js';
+
+const read = (page) => readFileSync(join(ROOT, page), 'utf8');
+
+/** The fenced blocks in a language, each with the name that follows that. */
+function blocksIn(text, language) {
+  return [...text.matchAll(new RegExp(`^\`\`\`${language} ?(\\w*)\\n(.*?)^\`\`\``, 'gms'))].map(([, name, body]) => ({
+    name,
+    body,
+  }));
+}
+
+const recipes = read('docs/recipes.md').split(/^## /m).slice(1);
+
+test.each(recipes.map((recipe) => [recipe.split('\n')[0], recipe]))('%s', async (_, recipe) => {
+  const inputs = blocksIn(recipe, 'csv');
+  const files = Object.fromEntries([
+    ['q.sql', blocksIn(recipe, 'sql')[0].body],
+    ...inputs.map(({ name, body }) => [name, body]),
+  ]);
+  const options = inputs.flatMap(({ name }) => ['--input', `${name}=${name}`]);
+  const { status, stdout, stderr } = await weir(
+    ['replay', 'q.sql', '--format', 'table', ...options],
+    folderWith(files),
+  );
+  expect([status, stdout]).toEqual([0, blocksIn(recipe, 'text')[0].body]);
+  expect(stdout).not.toBe('');
+  expect(stderr).not.toContain('warning');
+});
+
+test.each(['README.md', 'docs/language.md'])('each query in %s runs and gives results', (page) => {
+  const heard = new Set();
+  const sql = blocksIn(read(page), 'sql').map(({ body }) => body);
+  const engine = new Engine(sql.join('\n'), { onResult: ({ query }) => heard.add(query) });
+  for (const time of [1000, 2000, 3000]) engine.insert('Readings', { sensor: 1, temp: 35, time });
+  engine.advance(3_600_000);
+  expect([...heard].sort()).toEqual(engine.program.queries.map(({ name }) => name).sort());
+  expect(engine.program.warnings).toEqual([]);
+});
+
+test.each(blocksIn(read('docs/library.md'), 'js').map(({ body }) => body))(
+  'library example %# prints what it says',
+  async (code) => {
+    const run = launch(process.execPath, ['--input-type=module', '--eval', code], {
+      cwd: ROOT,
+      env: { ...process.env, FORCE_COLOR: '0' },
+    });
+    expect([await run.exited, run.stdout]).toEqual([0, /\/\/ (.*\n)$/.exec(code)[1]]);
+  },
+);
+
+test('every function is in the manual', () => {
+  const manual = read('docs/functions.md') + read('docs/language.md');
+  expect(new Functions().names.filter((name) => /^\w/.test(name) && !new RegExp(`\\b${name}\\b`).test(manual))).toEqual(
+    [],
+  );
+});
