@@ -1,0 +1,35 @@
+/** Feeds the engine. However the readings are batched and the streams interleaved, the results must be the same. */
+import fc from 'fast-check';
+import { Batch, Engine } from '../../runtime/index.ts';
+import { END_MS, STREAMS, startMsOf, timeOf } from './data.js';
+
+const NAMES = STREAMS.map(({ name }) => name);
+
+/** Pushes of the next `length` readings of a stream. After some, time is advanced as far as the unsent ones allow. */
+export const delivery = fc.array(
+  fc.record({
+    stream: fc.constantFrom(...NAMES),
+    length: fc.constantFrom(1, 1, 2, 3, 6),
+    advances: fc.constantFrom(false, false, false, true),
+  }),
+  { maxLength: 20, size: 'max' },
+);
+
+export function engineResults(sql, data, pushes) {
+  const results = [];
+  const engine = new Engine(sql, { onResult: ({ query, time, op, row }) => results.push({ query, time, op, row }) });
+  const unsent = Object.fromEntries(NAMES.map((name) => [name, [...data[name]]]));
+  const remainders = NAMES.map((stream) => ({ stream, length: Infinity }));
+
+  engine.start(startMsOf(data));
+  for (const { stream, length, advances } of [...pushes, ...remainders]) {
+    const readings = unsent[stream].splice(0, length);
+    if (readings.length === 0) continue;
+    const batch = new Batch(engine.schema(stream), readings.length);
+    for (const reading of readings) batch.append(reading);
+    engine.push(batch);
+    if (advances) engine.advance(Math.min(END_MS, ...Object.values(unsent).flat().map(timeOf)) - 1);
+  }
+  engine.advance(END_MS);
+  return results;
+}
