@@ -96,7 +96,8 @@ function rollUp(scope, over) {
       [2, () => stream(scope, combined([filtered(scope, last), filtered(scope, other())], 'UNION ALL'))],
       [1, () => shortMerge(scope, [last, other()])],
     );
-    return queries.push({ ...relay, isRelay: true, isBackdated: true, allowsSlide: true });
+    const allowsSlide = relay.text.inputs.every(({ source }) => source.allowsSlide);
+    return queries.push({ ...relay, isRelay: true, isBackdated: true, allowsSlide });
   };
   choose.several(0, 2, relayed);
   return [...queries, standing(scope, query(over(queries.at(-1)), {}))];
