@@ -27,7 +27,10 @@ class Chooser {
     this.#replayed = tree;
   }
 
-  /** Runs one of the options, each a `[weight, build]`. A falsy weight rules an option out. */
+  /**
+   * Runs one of the options, each a `[weight, build]`. A falsy weight rules an option out.
+   * Shrinking may replace a use of a `rule` with one that is nested in it.
+   */
   among(rule, ...options) {
     const weights = options.map(([weight]) => Number(weight ?? 0));
     return this.#choose(rule, weights, (answer) => options[answer][1]());
@@ -118,7 +121,7 @@ function* simplerTrees(tree) {
   for (const [index, child] of tree.children.entries()) {
     for (const simpler of simplerTrees(child)) yield { ...tree, children: tree.children.with(index, simpler) };
   }
-  for (let answer = 1; answer < tree.answer; answer++) yield { ...tree, answer };
+  for (let answer = 0; answer < tree.answer; answer++) yield { ...tree, answer };
 }
 
 function* nestedUses({ children }, rule) {

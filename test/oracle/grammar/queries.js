@@ -24,7 +24,7 @@ export function query(scope, wanted) {
 function setOperation(scope, wanted) {
   const { choose } = scope;
   const shallow = { ...scope, depth: 1, nesting: Math.min(scope.nesting, 1) };
-  const arm = (shape) => choose.among('arm', [10, () => select(shallow, shape)], [1, () => limited(shallow, shape)]);
+  const arm = (shape) => choose.among('query', [10, () => select(shallow, shape)], [1, () => limited(shallow, shape)]);
   const operator = () => choose.pick(['UNION ALL', 'UNION', 'EXCEPT', 'INTERSECT']);
   const first = arm({ ...wanted, columnsMax: 2 });
   const alike = { ...wanted, types: first.columns.map(({ type }) => type) };
