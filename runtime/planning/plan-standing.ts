@@ -21,6 +21,7 @@ import { watchesIn } from './plan-watches.js';
 import type { Query, Readable, Triggers } from './query.js';
 import { passesThrough, reachOf, stepsIn, uniqueByContent } from './reach.js';
 import { type Relation, scanned } from './relation.js';
+import { splitAtBoundaries } from './roll-up.js';
 import { filter, instantsOf, netted, placed, project, sortKeys } from './steps.js';
 
 /** A query as it is published, and as others read it. */
@@ -58,7 +59,8 @@ export function planStream(
 ): Standing {
   const operator = named ?? (movesInSteps(statement) ? 'RSTREAM' : 'ISTREAM');
   const plan = planRows(statement, operator, functions);
-  let byLag: Readable['byLag'] = stepsIn(statement).length > 0 ? [undefined, plan] : [plan, undefined];
+  const boundaries = stepsIn(statement).map(({ steps }) => steps);
+  let byLag: Readable['byLag'] = boundaries.length > 0 ? splitAtBoundaries(plan, boundaries) : [plan, undefined];
   if (operator === 'ISTREAM' && passesThrough(statement)) {
     const lags = new Set(statement.scans.map(({ input }) => lagOf(input)));
     const part = (lag: 0 | 1): Plan =>
@@ -156,10 +158,8 @@ function deferNow(
 function triggersOf(statement: BoundStatement, sessions: readonly Plan[]): Triggers {
   const inputs = statement.scans.map(({ input }) => input);
   const inherited = inputs.flatMap(({ triggers }) => triggers ?? []);
-  const boundaries = [
-    ...stepsIn(statement).map(({ steps }) => steps),
-    ...inherited.flatMap((found) => found.boundaries),
-  ];
+  const own = stepsIn(statement).map(({ steps }) => steps);
+  const boundaries = own.length > 0 ? own : inherited.flatMap((found) => found.boundaries);
   const plansOf = (kind: Readable['kind']): Plan[] =>
     inputs.filter((input) => input.kind === kind).map(({ plan }) => plan);
   const streams = [...plansOf('stream'), ...inherited.flatMap(({ arrivals }) => arrivals)];

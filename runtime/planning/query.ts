@@ -35,7 +35,7 @@ export interface Readable {
   readonly reach: Reach;
   /**
    * A stream's rows by how much earlier a later SLIDE counts them: at 0 those that it takes by their instant, and at 1
-   * those that a SLIDE made. Only a merge has both.
+   * those that a SLIDE made. A merge can have both.
    */
   readonly byLag?: readonly [Plan | undefined, Plan | undefined];
   /** The columns of a declared stream's KEY. */

@@ -78,6 +78,22 @@ describe('a stepped window', () => {
   });
 });
 
+test("RSTREAM goes by a query's own SLIDE, and not also by that of a view which it reads", () => {
+  const story = timeline(`CREATE VIEW v AS SELECT sensor FROM R [RANGE 5 SECONDS SLIDE 5 SECONDS];
+    CREATE STREAM s AS SELECT r.sensor FROM R [RANGE 4 SECONDS SLIDE 2 SECONDS] r, v`);
+  const times = story
+    .at(3, {})
+    .until(20)
+    .results.flatMap(({ query, time }) => (query === 's' ? time : []));
+  expect(times).toEqual([6000]);
+});
+
+test('a row that a stepped stream gives between boundaries is not counted early', () => {
+  const story = timeline(`CREATE STREAM s AS ISTREAM (SELECT COUNT(*) AS n FROM R [RANGE 5 SECONDS SLIDE 5 SECONDS]);
+    CREATE STREAM later AS SELECT n FROM s [RANGE 1 SECOND SLIDE 1 SECOND]`);
+  expect(story.at(3, {}).until(6).lines.sort()).toEqual(['3 insert 0', '4 insert 0', '5 insert 1', '5 insert 1']);
+});
+
 test('GROUP BY takes expressions, aliases and positions, and HAVING takes aliases', () => {
   for (const key of ['sensor % 2', 'odd', '1']) {
     const story = timeline(
