@@ -28,8 +28,8 @@ function describeRejected(rejected: Rejected): string {
 }
 
 /** Every row that came for a table that is fed live. */
-export function describeTableCounts(table: string, acceptedCount: number, rejected: Rejected): string {
-  return `${table}: ${acceptedCount} accepted, ${describeRejected(rejected)}`;
+export function describeTableCounts(table: string, counts: StreamCounts, rejected: Rejected): string {
+  return `${table}: ${counts.processed} accepted, ${describeRejected([{ 'table-full': counts.overflowed }, ...rejected])}`;
 }
 
 /** Every reading that came, by what became of it. */

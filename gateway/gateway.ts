@@ -46,6 +46,7 @@ export class Gateway {
   readonly #connections: Closable[] = [];
   readonly #outputs: GatewayOutputs;
   readonly #unmatched: UnmatchedKeys;
+  readonly #fullTables: Troubles;
   readonly #awaited: Promise<void>[] = [];
   readonly #untimely: Untimely[] = [];
   readonly #setup: Setup;
@@ -68,6 +69,7 @@ export class Gateway {
     this.#host = host;
     this.#reportedAtMs = host.clock.read().monotonicMs;
     this.#outputs = new GatewayOutputs({ ...host, currentQueries: () => this.#engine.program.queries });
+    this.#fullTables = new Troubles(host.clock, host.log);
     this.#unmatched = new UnmatchedKeys(
       () => host.clock.read().monotonicMs,
       (message) => host.log('warn', message),
@@ -185,7 +187,11 @@ export class Gateway {
   }
 
   #push(batch: Batch): Untimely[] {
+    const { name } = batch.stream;
+    const before = this.#engine.counts(name).overflowed;
     this.#engine.push(batch, this.#host.clock.read());
+    const lost = this.#engine.counts(name).overflowed - before;
+    if (lost > 0) this.#fullTables.add(name, () => `${name} is full, and turned away ${plural(lost, 'new row')}`, lost);
     return this.#untimely.splice(0);
   }
 
@@ -241,7 +247,7 @@ export class Gateway {
       const rejected = inputs.map((input) => input.rejected.counts);
       const counts = this.#engine.counts(name);
       if (kind === 'stream') log('info', describeCounts(name, counts, rejected));
-      else if (inputs.length > 0) log('info', describeTableCounts(name, counts.received, rejected));
+      else if (inputs.length > 0) log('info', describeTableCounts(name, counts, rejected));
     }
     for (const line of [...this.#unmatched.describeTotals(), ...this.#outputs.describeLosses()]) log('warn', line);
     for (const [query, reason] of this.stoppedQueries) log('error', `${query} has stopped: ${reason}`);

@@ -142,7 +142,9 @@ export class Engine {
     const horizonOf = horizons(lastReadingMs);
     const { streams, queries } = this.#program;
     const endMs = Math.max(...namesOf(streams).map(lastReadingMs), ...queries.map(({ plan }) => horizonOf(plan)));
-    if (endMs > -Infinity) this.advance(endMs);
+    // A program of tables alone has one instant, for which any time will do.
+    if (endMs > -Infinity || streams.length === 0)
+      this.advance(streams.length > 0 ? endMs : (this.#runner.inputs.startMs ?? 0));
   }
 
   /** Answers a one-time question from what is held now. */

@@ -1,5 +1,4 @@
 import type { Engine } from '../../runtime/engine.js';
-import type { Batch } from '../../runtime/input/batch.js';
 import { namesOf } from '../../runtime/names.js';
 import type { Recording } from './recording.js';
 
@@ -13,9 +12,7 @@ export async function feedInTimeOrder(
   onStep: (completeThroughMs: number) => void,
 ): Promise<void> {
   for (const recording of recordings) await recording.read();
-  engine.start(
-    Math.min(...recordings.map(({ batch }) => (batch === undefined ? Infinity : earliestAcceptedMs(batch)))),
-  );
+  engine.start(Math.min(...recordings.map(({ batch }) => batch?.earliestOnTimeMs() ?? Infinity)));
 
   const streams = namesOf(engine.program.streams);
   for (let open = stillOpen(recordings); open.length > 0; open = stillOpen(open)) {
@@ -38,15 +35,4 @@ function stillOpen(recordings: readonly Recording[]): Recording[] {
 
 function firstMs({ batch }: Recording): number {
   return batch?.timeOf(0) ?? Infinity;
-}
-
-/** A stream's earliest reading need not be its first, but one that is late starts nothing. */
-function earliestAcceptedMs(batch: Batch): number {
-  let [earliestMs, newestMs] = [Infinity, -Infinity];
-  for (let reading = 0; reading < batch.length; reading++) {
-    const timeMs = batch.timeOf(reading);
-    if (timeMs >= newestMs - batch.stream.latenessMs) earliestMs = Math.min(earliestMs, timeMs);
-    newestMs = Math.max(newestMs, timeMs);
-  }
-  return earliestMs;
 }

@@ -15,10 +15,10 @@ import type { Runner } from '../runner.js';
 import { Gatherer } from './gather.js';
 import { QUESTION_NAME, type Question } from './question.js';
 
-/** Whether a text is one SELECT. What does not parse is not: executing it reports the mistake. */
+/** Whether a text starts with a SELECT. What does not parse is not: executing it reports the mistake. */
 export function isQuestion(sql: string): boolean {
   try {
-    return parseQuestion(sql) !== undefined;
+    return parseStatements({ name: QUESTION_NAME, text: sql })[0]?.kind === 'question';
   } catch (error) {
     if (error instanceof WeirError) return false;
     throw error;

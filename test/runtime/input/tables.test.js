@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { Batch } from '../../../runtime/index.ts';
+import { Batch, Engine } from '../../../runtime/index.ts';
 import { problemOf, timeline } from '../../support/engine.js';
 
 const LIMITS = `CREATE TABLE Limits (sensor INT PRIMARY KEY, high REAL); INSERT INTO Limits VALUES (1, 30), (2, 10);`;
@@ -106,4 +106,21 @@ test('EXPECT notices a sensor that was never heard, times a new one from its row
     .engine.execute('UPDATE Limits SET high = 0; INSERT INTO Limits VALUES (3, 0)');
   story.until(13.999).engine.execute('DELETE FROM Limits WHERE sensor = 2');
   expect(story.until(99).lines).toEqual(['11 fire 2', '14 clear 2', '19 fire 1', '22 fire 3']);
+});
+
+test('a full table turns away new keys and counts them, and still takes updates', () => {
+  const { engine } = timeline(LIMITS);
+  const batch = new Batch(engine.schema('Limits'), 250_002);
+  for (let sensor = 1; sensor <= 250_001; sensor++) batch.append([sensor, 0]);
+  batch.append([1, 9]);
+  engine.push(batch);
+  expect(engine.counts('Limits')).toMatchObject({ received: 250_002, processed: 250_001, overflowed: 1 });
+});
+
+test('a program of tables alone gives its results when it is finished', () => {
+  const rows = [];
+  new Engine(`${LIMITS} CREATE VIEW v AS SELECT COUNT(*) AS n FROM Limits`, {
+    onResult: ({ row }) => rows.push(row),
+  }).finish();
+  expect(rows).toEqual([{ n: 2 }]);
 });
