@@ -48,6 +48,17 @@ export class Calendar {
     return this.#instantOf(boundaryAfter(this.#localOf(timeMs) + this.steps.rangeMs, this.steps.slideMs));
   }
 
+  /** The instant at which a boundary takes effect. With a zone, a delay of whole days is one of local days. */
+  delayed(boundaryMs: number, delayMs: number): number {
+    if (this.#zone === undefined || delayMs === 0 || delayMs % DAY_MS !== 0) return boundaryMs + delayMs;
+    return this.#instantOf(this.#localOf(boundaryMs) + delayMs);
+  }
+
+  /** The last boundary that has taken effect at an instant. */
+  endAt(instantMs: number, delayMs: number): number {
+    return this.boundaryAtOrBefore(this.delayed(instantMs, -delayMs));
+  }
+
   /** With a zone, only the day counts. Where clocks change at midnight, that keeps its boundary in one place. */
   #localOf(timeMs: number): number {
     if (this.#zone === undefined) return timeMs;
@@ -81,15 +92,15 @@ export function stayOf(lifetime: Lifetime): Stay {
   const calendar = new Calendar(lifetime.steps);
   if (lifetime.kind === 'until-boundary') {
     return {
-      entersMs: (timeMs) => timeMs + delayMs,
-      leavesMs: (timeMs) => calendar.boundaryAfter(timeMs) + delayMs,
-      oldestMs: (instantMs) => calendar.boundaryAtOrBefore(instantMs - delayMs),
+      entersMs: (timeMs) => calendar.delayed(timeMs, delayMs),
+      leavesMs: (timeMs) => calendar.delayed(calendar.boundaryAfter(timeMs), delayMs),
+      oldestMs: (instantMs) => calendar.endAt(instantMs, delayMs),
     };
   }
   const { lagMs } = lifetime;
   return {
-    entersMs: (timeMs) => calendar.boundaryAfter(timeMs - lagMs) + delayMs,
-    leavesMs: (timeMs) => calendar.boundaryWithout(timeMs - lagMs) + delayMs,
-    oldestMs: (instantMs) => calendar.startOf(calendar.boundaryAtOrBefore(instantMs - delayMs)) + lagMs,
+    entersMs: (timeMs) => calendar.delayed(calendar.boundaryAfter(timeMs - lagMs), delayMs),
+    leavesMs: (timeMs) => calendar.delayed(calendar.boundaryWithout(timeMs - lagMs), delayMs),
+    oldestMs: (instantMs) => calendar.startOf(calendar.endAt(instantMs, delayMs)) + lagMs,
   };
 }

@@ -1,10 +1,10 @@
 import { ReadingAlert } from './alerts/reading-alert.js';
 import { RelationAlert } from './alerts/relation-alert.js';
 import { SilenceAlert } from './alerts/silence-alert.js';
+import { Verdict } from './alerts/verdict.js';
 import { Attach, AttachOnArrival } from './joins/attach.js';
 import { Join } from './joins/join.js';
 import { Threshold } from './joins/threshold.js';
-import { Bounds } from './operators/bounds.js';
 import { Fill } from './operators/fill.js';
 import { Filter } from './operators/filter.js';
 import { GroupAggregate } from './operators/group-aggregate.js';
@@ -37,7 +37,6 @@ const OPERATORS: { readonly [Each in Kind]: Constructor<PlanOf<Each>> } = {
   window: TimeWindow,
   rows: RowsWindow,
   session: SessionWindow,
-  bounds: Bounds,
   panes: PaneAggregate,
   group: GroupAggregate,
   fill: Fill,
@@ -51,6 +50,7 @@ const OPERATORS: { readonly [Each in Kind]: Constructor<PlanOf<Each>> } = {
   rstream: Rstream,
   keep: Keep,
   stream: StreamEnd,
+  verdict: Verdict,
   'reading-alert': ReadingAlert,
   'relation-alert': RelationAlert,
   'silence-alert': SilenceAlert,

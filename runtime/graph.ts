@@ -127,7 +127,7 @@ export class Graph {
     own.connect(consumer);
     own.begin(timeMs);
     holder?.replay(own, timeMs);
-    own.flush();
+    own.advance(timeMs - 1);
   }
 }
 

@@ -98,7 +98,7 @@ export class Publisher implements Consumer {
   #describeWindow(result: Result): void {
     const { reach } = this.#query;
     if (this.#calendar !== undefined) {
-      const end = this.#calendar.boundaryAtOrBefore(result.time - (reach.step?.delayMs ?? 0));
+      const end = this.#calendar.endAt(result.time, reach.step?.delayMs ?? 0);
       result.window = { start: this.#calendar.startOf(end), end };
     }
     this.#mayBePartial &&= reachesBefore(reach, result.time, this.informedSinceMs);

@@ -1,3 +1,4 @@
+import { today } from '../calendar.js';
 import { refuse, type Span, textOf } from '../errors.js';
 import {
   canonical,
@@ -8,6 +9,7 @@ import {
   has,
   operation,
 } from '../expressions/expression.js';
+import { boundOf, isBound } from '../functions/bounds.js';
 import type { ExpressionSyntax, Fill, OrderItem, SelectItem, SelectSyntax } from '../language/syntax.js';
 import { findByName, indexOfName } from '../names.js';
 import { COLUMNS_MAX } from '../values.js';
@@ -16,7 +18,6 @@ import { ExpressionBinder } from './bind-expression.js';
 import {
   type BoundFrom,
   type BoundSelect,
-  type Bounds,
   type Definition,
   type Field,
   type Fields,
@@ -48,7 +49,6 @@ interface Output {
 export class SelectBinder implements SelectServices {
   readonly scans: Scan[] = [];
   #outputs: Output[] = [];
-  #bounds: Bounds | undefined;
   /** A session's start and end, if they are used: they are then keys of any grouping. */
   #sessionBounds: readonly Field[] = [];
   #fill: Fill | undefined;
@@ -73,35 +73,32 @@ export class SelectBinder implements SelectServices {
   }
 
   windowBound(which: 0 | 1, span: Span): Expression {
-    const scan = this.scans.find(({ window }) => ['stepped', 'session', 'sliding'].includes(window.kind));
-    const window = scan?.window;
-    if (scan === undefined || window === undefined) {
-      return refuse(
-        'unsupported',
-        span,
-        'nothing in this FROM has a start and an end',
-        'give a stream a RANGE or a SESSION',
-      );
+    const { nowMs } = this.#setting;
+    const now: Expression =
+      nowMs === undefined ? { kind: 'now', type: 'TIMESTAMP', span } : constant(nowMs, 'TIMESTAMP');
+    for (const { window, hidden } of this.scans) {
+      switch (window.kind) {
+        case 'sliding':
+          return operation(
+            '-',
+            [now, constant(window.delayMs + (which === 0 ? window.rangeMs : 0), 'INT')],
+            'TIMESTAMP',
+          );
+        case 'stepped':
+          return boundOf(which === 0 ? 'start' : 'end', now, window, window.delayMs);
+        case 'today':
+          return boundOf(which === 0 ? 'end' : 'next', now, today(window.zone), 0);
+        case 'session':
+          this.#sessionBounds = hidden.slice(2);
+          return refer(this.#sessionBounds[which]);
+      }
     }
-    if (window.kind === 'sliding') {
-      const { nowMs } = this.#setting;
-      const now: Expression =
-        nowMs === undefined ? { kind: 'now', type: 'TIMESTAMP', span } : constant(nowMs, 'TIMESTAMP');
-      return operation('-', [now, constant(window.delayMs + (which === 0 ? window.rangeMs : 0), 'INT')], 'TIMESTAMP');
-    }
-    if (window.kind !== 'stepped') {
-      this.#sessionBounds = scan.hidden.slice(2);
-      return refer(this.#sessionBounds[which]);
-    }
-    const { rangeMs, slideMs, zone, delayMs } = window;
-    const add = (name: string): Field => this.fields.add(name, 'TIMESTAMP');
-    this.#bounds ??= {
-      scan,
-      steps: { rangeMs, slideMs, zone },
-      delayMs,
-      fields: [add('WINDOW_START'), add('WINDOW_END')],
-    };
-    return refer(this.#bounds.fields[which]);
+    return refuse(
+      'unsupported',
+      span,
+      'nothing in this FROM has a start and an end',
+      'give a stream a RANGE or a SESSION',
+    );
   }
 
   /** A condition on the rows of FROM. */
@@ -130,7 +127,6 @@ export class SelectBinder implements SelectServices {
       kind: 'select',
       from,
       where,
-      bounds: this.#bounds,
       fields,
       isDistinct,
       order,
@@ -140,13 +136,9 @@ export class SelectBinder implements SelectServices {
     const isGrouped = keys.length + having.length > 0 || outputs.some(({ expression }) => has('aggregate', expression));
     const fill = this.#bindFill(syntax.fill ?? this.#fill, isGrouped);
     if (!isGrouped) return { ...select, grouping: undefined, outputs };
-    const isBound = (id: number): boolean => this.#bounds?.fields.some((field) => field.id === id) ?? false;
-    const ownKeys = keys.filter((key) => key.kind !== 'column' || !isBound(key.index));
-    const regrouper = new Regrouper(
-      [...ownKeys, ...this.#sessionBounds.map(refer)],
-      this.fields,
-      (id) => isBound(id) || this.isOuter(id),
-    );
+    // All rows are in the same window, so its bounds divide them no further.
+    const ownKeys = [...keys.filter((key) => !isBound(key)), ...this.#sessionBounds.map(refer)];
+    const regrouper = new Regrouper(ownKeys, this.fields, (id) => this.isOuter(id));
     const grouped = outputs.map(({ field, expression }) => ({ field, expression: regrouper.restate(expression) }));
     const conditions = having.map((condition) => regrouper.restate(condition));
     return {
@@ -254,14 +246,15 @@ export class SelectBinder implements SelectServices {
       const isTimeless = (key: Expression): boolean =>
         columnsIn(key).every((id) => this.fields.get(id).type !== 'TIMESTAMP');
       const declared = scan.input.key?.map((index) => refer(scan.fields[index])) ?? [];
+      const identity = [...declared, ...groupKeys.filter((key) => isOwn(key) && isTimeless(key))];
+      const isForeign = (key: Expression): boolean =>
+        isTimeless(key) && !columnsIn(key).every((id) => idsOf(scan).includes(id));
       for (const lag of scan.lags) {
-        const isForeign = (key: Expression): boolean =>
-          isTimeless(key) && !columnsIn(key).every((id) => idsOf(scan).includes(id));
-        if (lag.keys === undefined && declared.length === 0 && groupKeys.some(isForeign)) {
+        if (lag.keys === undefined && identity.length === 0 && groupKeys.some(isForeign)) {
           const hint = 'say so: INCREASE(counter) OVER (PARTITION BY sensor), or declare a KEY for the stream';
           refuse('unsupported', lag.span, 'the groups do not tell which readings come from one counter', hint);
         }
-        lag.keys ??= [...declared, ...groupKeys.filter((key) => isOwn(key) && isTimeless(key))];
+        lag.keys ??= identity;
         lag.conditions = [...lag.conditions, ...where.filter(isOwn)];
       }
     }

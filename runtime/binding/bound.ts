@@ -1,5 +1,4 @@
 /** A query with its names resolved. Every column in a statement has an id of its own, by which expressions refer to it. */
-import type { Steps } from '../calendar.js';
 import type { Span } from '../errors.js';
 import type { Expression, ExpressionOf } from '../expressions/expression.js';
 import type { Fill, Limit, SetOperator, WindowShape } from '../language/syntax.js';
@@ -90,14 +89,6 @@ export interface Grouping {
   readonly fill: { readonly mode: Fill['mode']; readonly mark: Field } | undefined;
 }
 
-/** WINDOW_START and WINDOW_END of a stepped window. */
-export interface Bounds {
-  readonly scan: Scan;
-  readonly steps: Steps;
-  readonly delayMs: number;
-  readonly fields: readonly [Field, Field];
-}
-
 export interface Ordering {
   readonly field: Field;
   readonly isDescending: boolean;
@@ -115,7 +106,6 @@ export type BoundQuery = {
       readonly from: BoundFrom;
       readonly where: readonly Expression[];
       readonly grouping: Grouping | undefined;
-      readonly bounds: Bounds | undefined;
       /** Those of `fields`, and then any that only ORDER BY needs. */
       readonly outputs: readonly Definition[];
       readonly isDistinct: boolean;
@@ -138,11 +128,6 @@ export interface BoundStatement {
   readonly subqueries: readonly BoundQuery[];
   readonly selects: readonly BoundSelect[];
   readonly scans: readonly Scan[];
-}
-
-export function scansIn(from: BoundFrom): Scan[] {
-  if (from.kind === 'join') return [...scansIn(from.left), ...scansIn(from.right)];
-  return from.kind === 'scan' ? [from] : [];
 }
 
 export function conditionsIn(from: BoundFrom): Expression[] {

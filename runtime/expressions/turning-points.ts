@@ -5,8 +5,8 @@ import { type Expression, has, operation } from './expression.js';
 export interface TurningPoints {
   /** Each is a straight line in NOW, and the expression may change where one passes zero. */
   readonly crossings: readonly Expression[];
-  /** It may also change at each multiple of this; Infinity if not. */
-  readonly steadyMs: number;
+  /** It may also change at the instants that these give, each from the one before. */
+  readonly steps: readonly ((timeMs: number) => number)[];
 }
 
 const COMPARING = ['=', '<>', '<', '<=', '>', '>=', 'BETWEEN', 'IN', 'IS NULL'];
@@ -14,25 +14,20 @@ const COMPARING = ['=', '<>', '<', '<=', '>', '>=', 'BETWEEN', 'IN', 'IS NULL'];
 /** Undefined for an expression that changes all the time, or at times that cannot be worked out. */
 export function turningPointsOf(expression: Expression, functions: Functions): TurningPoints | undefined {
   if (expression.kind === 'now') return undefined;
-  if (!('operands' in expression) || !has('now', expression)) return { crossings: [], steadyMs: Infinity };
+  if (!('operands' in expression) || !has('now', expression)) return { crossings: [], steps: [] };
   const { operands } = expression;
   if (expression.kind === 'operation' && COMPARING.includes(expression.operator) && operands.every(isLinear)) {
     return {
       crossings: operands.slice(1).map((other) => operation('-', [operands[0], other], 'REAL')),
-      steadyMs: Infinity,
+      steps: [],
     };
   }
-  const steadyMs = expression.kind === 'function' ? functions.scalar(expression.name).steadyMs : undefined;
-  const parts = operands.map((operand) =>
-    operand.kind === 'now' && steadyMs !== undefined
-      ? { crossings: [], steadyMs }
-      : turningPointsOf(operand, functions),
-  );
+  const nextChangeMs = expression.kind === 'function' ? functions.scalar(expression.name).nextChangeMs : undefined;
+  const constants = operands.map((operand) => (operand.kind === 'constant' ? operand.value : null));
+  const own = nextChangeMs && { crossings: [], steps: [(timeMs: number) => nextChangeMs(timeMs, constants)] };
+  const parts = operands.map((operand) => (operand.kind === 'now' ? own : turningPointsOf(operand, functions)));
   if (!parts.every((part) => part !== undefined)) return undefined;
-  return {
-    crossings: parts.flatMap((part) => part.crossings),
-    steadyMs: Math.min(...parts.map((part) => part.steadyMs)),
-  };
+  return { crossings: parts.flatMap((part) => part.crossings), steps: parts.flatMap((part) => part.steps) };
 }
 
 function isLinear(expression: Expression): boolean {

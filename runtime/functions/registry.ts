@@ -3,6 +3,7 @@ import { assert, refuse } from '../errors.js';
 import { COUNT } from '../rows.js';
 import { type ColumnType, finiteOrNull, isNull, NULL, type Value } from '../values.js';
 import { AGGREGATE_FUNCTIONS, type AggregateFunction } from './aggregates.js';
+import { BOUNDS } from './bounds.js';
 import { MATHS_FUNCTIONS } from './maths.js';
 import type { Parameter, ScalarFunction } from './scalar.js';
 import { TEXT_FUNCTIONS } from './text.js';
@@ -58,7 +59,9 @@ const PARAMETERS: Record<ColumnType, Parameter> = {
 
 /** The functions that a program can call, by name in upper case. Plans hold only the names. */
 export class Functions {
-  readonly scalars = new Map(Object.entries({ ...MATHS_FUNCTIONS, ...TEXT_FUNCTIONS, ...TIME_FUNCTIONS, ...CASTS }));
+  readonly scalars = new Map(
+    Object.entries({ ...MATHS_FUNCTIONS, ...TEXT_FUNCTIONS, ...TIME_FUNCTIONS, ...CASTS, ...BOUNDS }),
+  );
   readonly aggregates = new Map(Object.entries(AGGREGATE_FUNCTIONS));
 
   constructor({ functions = {}, aggregates = {} }: Extensions = {}) {

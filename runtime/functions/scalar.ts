@@ -14,8 +14,8 @@ export interface ScalarFunction {
   readonly returns: ColumnType | 'first';
   /** Without this, NULL in gives NULL out, and `evaluate` never sees one. */
   readonly takesNull?: boolean;
-  /** For a function of a time: its result changes only at multiples of this. */
-  readonly steadyMs?: number;
+  /** For a function of a time: when its result can next change. Operands that are not constants are given as NULL. */
+  nextChangeMs?(timeMs: number, constants: readonly Value[]): number;
   evaluate(...values: never[]): Value | undefined;
 }
 

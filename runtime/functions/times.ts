@@ -1,6 +1,6 @@
 import { WeirError } from '../errors.js';
 import { coerceNumber } from '../input/coerce.js';
-import { boundaryAtOrBefore, DAY_MS, formatTime, HOUR_MS, MINUTE_MS, SECOND_MS } from '../time.js';
+import { boundaryAfter, boundaryAtOrBefore, DAY_MS, formatTime, HOUR_MS, MINUTE_MS, SECOND_MS } from '../time.js';
 import { type TimeZone, zoneNamed } from '../time-zone.js';
 import type { ColumnType, Value } from '../values.js';
 import type { ScalarFunction, ScalarFunctions } from './scalar.js';
@@ -23,7 +23,7 @@ function part(read: (local: Date) => number, steadyMs = MINUTE_MS): ScalarFuncti
   return {
     parameters: ['time', 'zone'],
     returns: 'INT',
-    steadyMs,
+    nextChangeMs: (timeMs) => boundaryAfter(timeMs, steadyMs),
     evaluate: (timeMs: number, zone: string) => inZone(timeMs, zone, read),
   };
 }
@@ -75,7 +75,12 @@ export const TIME_FUNCTIONS: ScalarFunctions = {
   HOUR: part((local) => local.getUTCHours()),
   MINUTE: part((local) => local.getUTCMinutes()),
   SECOND: part((local) => local.getUTCSeconds(), SECOND_MS),
-  DATE_TRUNC: { parameters: ['text', 'time', 'zone'], returns: 'TIMESTAMP', steadyMs: SECOND_MS, evaluate: truncate },
+  DATE_TRUNC: {
+    parameters: ['text', 'time', 'zone'],
+    returns: 'TIMESTAMP',
+    nextChangeMs: (timeMs) => boundaryAfter(timeMs, SECOND_MS),
+    evaluate: truncate,
+  },
   FORMAT_TIME: { parameters: ['time'], returns: 'TEXT', evaluate: formatTime },
 };
 

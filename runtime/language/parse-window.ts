@@ -32,7 +32,8 @@ function parsePartition(cursor: Cursor): Name[] | undefined {
 }
 
 function parseShape(cursor: Cursor): WindowShape {
-  if (cursor.accept('NOW')) return { kind: 'sliding', rangeMs: 1, delayMs: 0 };
+  if (cursor.accept('NOW'))
+    return { kind: 'sliding', rangeMs: cursor.accept('-') ? parseDuration(cursor) : 1, delayMs: 0 };
   if (cursor.accept('TODAY')) return { kind: 'today', zone: parseZone(cursor) };
   if (cursor.accept('SESSION')) return { kind: 'session', gapMs: parseDuration(cursor) };
   if (cursor.accept('SIZE')) return parseSize(cursor);

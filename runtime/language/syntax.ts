@@ -187,6 +187,8 @@ export type AlertRule =
       readonly expect: Name | undefined;
     };
 
+export type RuleOf<Kind extends AlertRule['kind']> = Extract<AlertRule, { kind: Kind }>;
+
 export interface Alert {
   readonly kind: 'alert';
   readonly name: Name;

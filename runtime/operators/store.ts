@@ -8,6 +8,8 @@ export interface History {
   /** Every reading from this time on is there. */
   readonly heldSinceMs: number;
   readonly length: number;
+  /** The time of the oldest; Infinity if there is none. */
+  readonly oldestMs: number;
   /** A copy of the readings between two times, both included, in order. */
   read(fromMs: number, throughMs: number): Float64Array;
 }
@@ -35,6 +37,10 @@ export class Store extends UnaryOperator implements History {
 
   get length(): number {
     return this.queue.length;
+  }
+
+  get oldestMs(): number {
+    return this.length === 0 ? Infinity : this.timeOf(this.queue.head);
   }
 
   override begin(startMs: number): void {

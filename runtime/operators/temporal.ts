@@ -6,7 +6,6 @@ import { type KeyOffsets, KeyTable } from '../state/key-table.js';
 import { copyValues } from '../state/memory.js';
 import { NONE } from '../state/slab.js';
 import { Timers } from '../state/timers.js';
-import { boundaryAfter } from '../time.js';
 import { isSame } from '../values.js';
 import { InstantOperator, type OperatorContext } from './operator.js';
 
@@ -25,7 +24,7 @@ const BASELINE_MS = 2 ** 30;
 export class Temporal extends InstantOperator {
   readonly #evaluate: Evaluate;
   readonly #crossings: readonly Evaluate[];
-  readonly #steadyMs: number;
+  readonly #steps: TurningPoints['steps'];
   readonly #rowsNeverLeave: boolean;
   readonly #columns: KeyOffsets;
   readonly #rows: KeyTable;
@@ -33,10 +32,10 @@ export class Temporal extends InstantOperator {
 
   constructor(plan: PlanOf<'temporal'>, context: OperatorContext) {
     super(plan, context);
-    const { crossings, steadyMs } = turningPointsOf(plan.expression, context.functions) as TurningPoints;
+    const { crossings, steps } = turningPointsOf(plan.expression, context.functions) as TurningPoints;
     this.#evaluate = compileExpression(plan.expression, context);
     this.#crossings = crossings.map((crossing) => compileExpression(crossing, context));
-    this.#steadyMs = steadyMs;
+    this.#steps = steps;
     this.#rowsNeverLeave = plan.inputs[0].discipline === 'append-only';
     this.#columns = offsetsOfColumns(this.inputWidth);
     this.#rows = new KeyTable(context.account, this.inputWidth, ROW + HEADER_WIDTH);
@@ -82,7 +81,8 @@ export class Temporal extends InstantOperator {
   }
 
   #schedule(record: number, timeMs: number): void {
-    let dueMs = this.#steadyMs === Infinity ? Infinity : boundaryAfter(timeMs, this.#steadyMs);
+    let dueMs = Infinity;
+    for (const step of this.#steps) dueMs = Math.min(dueMs, step(timeMs));
     for (const crossing of this.#crossings) {
       const gap = this.#valueAt(crossing, record, timeMs);
       const slope = (this.#valueAt(crossing, record, timeMs + BASELINE_MS) - gap) / BASELINE_MS;

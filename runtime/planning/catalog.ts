@@ -63,8 +63,22 @@ export class Catalog implements Environment {
 
   /** Plans a query, and lets later ones read it. */
   define(definition: StandingQuery | Alert, warn: (problem: Problem) => void): Query {
-    if (definition.kind === 'alert') return checked(planAlert(definition, this, warn), definition.name.span);
-    const { kind, name, query: syntax } = definition;
+    const { name } = definition;
+    const query = definition.kind === 'alert' ? planAlert(definition, this, warn) : this.#defineReadable(definition);
+    if (keepsEveryReading(query)) {
+      const hint =
+        'give the stream a window; to look something up for each reading, write RSTREAM (SELECT … FROM S [NOW] JOIN …)';
+      warn({
+        code: 'keeps-every-reading',
+        span: name.span,
+        message: `${name.text} joins a stream with no window, so its state only grows`,
+        hint,
+      });
+    }
+    return checked(query, name.span);
+  }
+
+  #defineReadable({ kind, name, query: syntax }: StandingQuery): Query {
     if (kind === 'view' && syntax.streamOperator !== undefined) {
       refuse(
         'syntax',
@@ -79,17 +93,7 @@ export class Catalog implements Environment {
         ? planView(name.text, statement, this.functions)
         : planStream(name.text, statement, syntax.streamOperator, this.functions);
     this.readables.push(readable);
-    if (keepsEveryReading(query)) {
-      const hint =
-        'give the stream a window; to look something up for each reading, write RSTREAM (SELECT … FROM S [NOW] JOIN …)';
-      warn({
-        code: 'keeps-every-reading',
-        span: name.span,
-        message: `${name.text} joins a stream with no window, so its state only grows`,
-        hint,
-      });
-    }
-    return checked(query, name.span);
+    return query;
   }
 }
 

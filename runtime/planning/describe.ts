@@ -108,8 +108,8 @@ export function describeStep(plan: Plan): Description {
         detail: `gap of ${formatDuration(plan.gapMs)}${by(plan.partition, names)}`,
         state: "each session's rows",
       };
-    case 'bounds':
-      return { detail: describeSteps(plan.steps) };
+    case 'verdict':
+      return { detail: `one for each reading${by(plan.keys, names)}` };
     case 'panes':
       return {
         detail: `${describeAggregation(plan, names)}; ${describeSteps(plan.steps)}`,

@@ -9,10 +9,12 @@ export function horizons(lastReadingMs: (stream: string) => number): (plan: Plan
     if (inputMs === -Infinity) return inputMs;
     if (plan.kind === 'session') return inputMs + plan.gapMs;
     const window = plan.kind === 'window' ? plan.lifetime : plan;
-    if (window.kind === 'until-boundary') return inputMs + window.delayMs;
-    if (window.kind !== 'stepped' && window.kind !== 'panes') return inputMs;
+    if (window.kind !== 'stepped' && window.kind !== 'panes' && window.kind !== 'until-boundary') return inputMs;
     const calendar = new Calendar(window.steps);
-    const lastMs = calendar.boundaryAtOrBefore(calendar.boundaryWithout(inputMs - window.lagMs) - 1);
-    return Math.max(inputMs, lastMs + (window.kind === 'stepped' ? window.delayMs : 0));
+    const lastMs =
+      'lagMs' in window ? calendar.boundaryAtOrBefore(calendar.boundaryWithout(inputMs - window.lagMs) - 1) : inputMs;
+    const delayMs = window.kind === 'panes' ? 0 : window.delayMs;
+    // A delayed window is reported at the first boundary after it takes effect.
+    return Math.max(inputMs, delayMs === 0 ? lastMs : calendar.boundaryAfter(calendar.delayed(lastMs, delayMs) - 1));
   });
 }

@@ -112,7 +112,7 @@ export class Lowerer implements Lowering {
       refuse(
         'unsupported',
         spanOfNow(expression),
-        'NOW is used in a way that could change this every millisecond',
+        'this goes by the present instant in a way that could change it every millisecond',
         hint,
       );
     }

@@ -2,19 +2,19 @@ import { NOTICE_NAMES } from '../alerts/notice.js';
 import { rowBinder } from '../binding/bind-edit.js';
 import { bindStatement, type Environment } from '../binding/bind-query.js';
 import { findColumn } from '../binding/bind-schema.js';
-import { type BoundFrom, type BoundQuery, type BoundStatement, isRowWise, refer, type Scan } from '../binding/bound.js';
+import { type BoundStatement, type Definition, refer } from '../binding/bound.js';
 import { type Problem, refuse } from '../errors.js';
-import { column, constant, contains, type Expression, rewrite, test } from '../expressions/expression.js';
-import type { Alert, AlertRule, Name, QuerySyntax } from '../language/syntax.js';
-import { namesOf } from '../names.js';
+import { constant, contains, type Expression, rewrite, test } from '../expressions/expression.js';
+import type { Alert, Name, QuerySyntax, RuleOf } from '../language/syntax.js';
 import { Lowerer } from './lower.js';
-import { makePlan, type Plan } from './plan.js';
-import { QueryPlanner } from './plan-query.js';
+import { hasStep, makePlan, type Plan } from './plan.js';
+import { keysHeard, planSilence } from './plan-silence.js';
 import { watchesIn } from './plan-watches.js';
 import { NO_REACH, type Query } from './query.js';
 import { reachOf } from './reach.js';
-import { extend, type Relation, scanned } from './relation.js';
-import { netted, project } from './steps.js';
+import { extend } from './relation.js';
+import { ages, asTheyArrive, ORDERINGS, planProbing, soleStream } from './single-readings.js';
+import { netted } from './steps.js';
 
 const DEFAULT_SEVERITY = 'warning';
 const MOVE_THRESHOLD = 'move the threshold from WHERE or HAVING to FIRE WHEN';
@@ -22,8 +22,6 @@ const IN_CONDITION = {
   place: 'FIRE WHEN or CLEAR WHEN',
   hint: 'give it a name in the SELECT list, and use that name here',
 };
-
-type RuleOf<Kind extends AlertRule['kind']> = Extract<AlertRule, { kind: Kind }>;
 
 export function planAlert(alert: Alert, environment: Environment, warn: (problem: Problem) => void): Query {
   const { rule } = alert;
@@ -60,85 +58,6 @@ function asRelation(query: QuerySyntax): QuerySyntax {
   return { kind: 'select', items: [{ kind: 'all', qualifier: undefined, span }], from, span };
 }
 
-/** The BY columns of each reading that counts, and a constant so that there is always something to select. */
-function keysHeard({ by }: Alert, { from, where }: RuleOf<'silence'>): QuerySyntax {
-  const { span } = from;
-  const keys = by.map((name) => ({ kind: 'column', qualifier: undefined, name, span: name.span }) as const);
-  const items = [...keys, { kind: 'literal', type: 'INT', value: 1, span } as const];
-  return {
-    kind: 'select',
-    from,
-    where,
-    span,
-    items: items.map((expression) => ({ kind: 'expression', expression, alias: undefined })),
-  };
-}
-
-/** Plans a statement in which one stream's readings are probes. */
-function planProbing(
-  statement: BoundStatement,
-  lowerer: Lowerer,
-  probe: Scan | undefined,
-  plan = probe?.input.plan,
-): Relation {
-  const scan = (found: Scan): Relation => (found === probe ? scanned(found, plan, true) : scanned(found));
-  return new QueryPlanner(statement, lowerer, scan).plan(statement.query);
-}
-
-function planSilence(
-  { name, by }: Alert,
-  rule: RuleOf<'silence'>,
-  statement: BoundStatement,
-  environment: Environment,
-): Plan {
-  const probe = soleStream(statement.query);
-  if (probe === undefined) {
-    refuse(
-      'unsupported',
-      rule.from.span,
-      'a SILENT alert listens to a stream, with no window',
-      'SILENT FOR gives its time',
-    );
-  }
-  const lowerer = new Lowerer(statement.fields, environment.functions, { lingers: true });
-  const keys = statement.query.fields.slice(0, by.length);
-  const heard = lowerer.exactly(
-    planProbing(statement, lowerer, probe),
-    keys.map(({ id }) => id),
-  ).plan;
-  const expected = rule.expect === undefined ? [] : [planExpected(rule.expect, by, keys, environment)];
-  return makePlan(
-    { kind: 'silence-alert', name: name.text, silentMs: rule.silentMs },
-    [heard, ...expected],
-    [...heard.names, ...NOTICE_NAMES],
-  );
-}
-
-function planExpected(name: Name, by: readonly Name[], keys: BoundQuery['fields'], environment: Environment): Plan {
-  const table = environment.find(name);
-  if (table.kind === 'stream' || by.length === 0) {
-    refuse(
-      'unsupported',
-      name.span,
-      'EXPECT takes the keys of BY from a table or a view',
-      'write BY sensor … EXPECT Sites',
-    );
-  }
-  const expressions = by.map((key, place) => {
-    const index = findColumn(table, key, 'EXPECT finds the keys by name: rename the column, in a view if need be');
-    const { type } = table.columns[index];
-    if ((type === 'TEXT') === (keys[place].type === 'TEXT')) return column(index, type);
-    return refuse(
-      'wrong-type',
-      name.span,
-      `${key.text} is ${type} here, but ${keys[place].type} in the stream`,
-      'declare both alike',
-    );
-  });
-  const distinct = { kind: 'tally', operator: 'DISTINCT', keepsCopies: false } as const;
-  return netted(makePlan(distinct, [project(table.plan, expressions, namesOf(keys))]), 'all');
-}
-
 function planCondition(
   name: string,
   rule: RuleOf<'condition'>,
@@ -158,36 +77,37 @@ function planCondition(
     expression: rewrite(condition, (part) => (part.kind === 'column' ? refer(query.fields[part.index]) : undefined)),
   }));
 
-  const probe = soleStream(query);
+  const condition = { name, keys, holdMs: rule.holdMs, clearsWhenEmpty: rule.fire === undefined };
+  const ids = [...query.fields, ...tests.map(({ field }) => field)].map(({ id }) => id);
+  const finish = (kind: 'reading-alert' | 'relation-alert', rows: Plan): Plan =>
+    makePlan({ kind, ...condition }, [rows], [...rows.names, ...NOTICE_NAMES]);
   const lowerer = new Lowerer(fields, environment.functions, { lingers: true });
-  const rows = extend(planProbing(statement, lowerer, probe, probe && asTheyArrive(probe, statement)), tests);
-  const { plan } = lowerer.exactly(
-    rows,
-    [...query.fields, ...tests.map(({ field }) => field)].map(({ id }) => id),
-  );
-  const kind = probe === undefined ? 'relation-alert' : 'reading-alert';
-  const step = { kind, name, keys, holdMs: rule.holdMs, clearsWhenEmpty: rule.fire === undefined } as const;
-  return makePlan(step, [netted(plan, 'all')], [...plan.names, ...NOTICE_NAMES]);
-}
-
-/** The one stream with no window whose readings a query takes one by one, whatever it looks up for each. */
-function soleStream(query: BoundQuery): Scan | undefined {
-  const streamsIn = (from: BoundFrom): (Scan | undefined)[] => {
-    if (from.kind === 'scan') return from.input.kind === 'stream' && from.window.kind === 'unbounded' ? [from] : [];
-    if (from.kind === 'query') return isRowWise(from.query) ? streamsIn(from.query.from) : [];
-    // On the optional side of an outer join, a reading changes other rows, so it cannot be taken singly.
-    return [...streamsIn(from.left), ...streamsIn(from.right).map((scan) => (from.keepsLeft ? undefined : scan))];
+  const probe = soleStream(query);
+  if (probe === undefined || statement.selects.some(({ where }) => where.some((part) => ages(part, probe)))) {
+    return finish(
+      'relation-alert',
+      netted(lowerer.exactly(extend(planProbing(statement, lowerer, undefined), tests), ids).plan, 'all'),
+    );
+  }
+  if (query.kind === 'select' && tests.some(({ expression }) => ages(inlined(expression, query.outputs), probe))) {
+    const message = 'a reading that is tested singly has no age, so comparing it with NOW would never fire';
+    refuse('unsupported', rule.fire?.span, message, 'use SILENT FOR, or a window such as [PARTITION BY sensor ROWS 1]');
+  }
+  const planReadings = (readings: Plan): Plan => {
+    const rows = extend(planProbing(statement, lowerer, probe, readings), tests);
+    if (statement.selects.every(({ from }) => from.kind !== 'join')) return lowerer.exactly(rows, ids).plan;
+    const { plan } = lowerer.exactly(rows, [...ids, probe.hidden[1].id]);
+    return makePlan({ kind: 'verdict', keys }, [plan], plan.names.slice(0, -1));
   };
-  const streams = isRowWise(query) ? streamsIn(query.from) : [];
-  return streams.length === 1 ? streams[0] : undefined;
+  const onArrival = planReadings(asTheyArrive(probe, statement));
+  // A condition on NOW gives even a table a time, for which the readings then have to wait.
+  return finish('reading-alert', hasStep(onArrival, 'temporal') ? planReadings(probe.input.plan) : onArrival);
 }
 
-/** A declared stream is read ahead of its reorder buffer, unless its readings are set against something that has a time. */
-function asTheyArrive(probe: Scan, { scans }: BoundStatement): Plan {
-  const { plan } = probe.input;
-  const isAlone = scans.every((scan) => scan === probe || scan.input.plan.streams.length === 0);
-  if (plan.kind !== 'source' || probe.lags.length > 0 || !isAlone) return plan;
-  return makePlan({ kind: 'source', name: plan.name, order: 'arrival' }, [], plan.names);
+function inlined(expression: Expression, outputs: readonly Definition[]): Expression {
+  return rewrite(expression, (part) =>
+    part.kind === 'column' ? outputs.find(({ field }) => field.id === part.index)?.expression : undefined,
+  );
 }
 
 function warnOfMissingFire(
@@ -210,7 +130,7 @@ function warnOfMissingFire(
 /** A comparison of times says when a row counts, not whether a sensor is in trouble. */
 function isThreshold(condition: Expression): boolean {
   return contains(condition, (part) => {
-    const isOrdering = part.kind === 'operation' && ['<', '<=', '>', '>=', 'BETWEEN'].includes(part.operator);
+    const isOrdering = part.kind === 'operation' && ORDERINGS.includes(part.operator);
     return isOrdering && !contains(part, ({ type }) => type === 'TIMESTAMP');
   });
 }

@@ -3,7 +3,6 @@ import {
   type BoundQuery,
   type BoundSelect,
   type BoundStatement,
-  type Bounds,
   type Definition,
   type Grouping,
   refer,
@@ -12,10 +11,8 @@ import {
 import { refuse, type Span } from '../errors.js';
 import { constant, type Expression, has } from '../expressions/expression.js';
 import type { Lowerer } from './lower.js';
-import { makePlan } from './plan.js';
 import { type Domain, SubqueryPlanner } from './plan-subquery.js';
 import { attach, covers, distinct, extend, join, type Relation, scanned, where, withColumn } from './relation.js';
-import { instantsOf } from './steps.js';
 
 /** Puts a bound query into the algebra of relations. Given a domain, it answers it once for each row of that. */
 export class QueryPlanner {
@@ -66,12 +63,7 @@ export class QueryPlanner {
       .reduce((sofar, condition) => where(...this.#subqueries.resolveCondition(sofar, base, condition)), base);
   }
 
-  #define(base: Relation, definitions: readonly Definition[], span: Span): Relation {
-    this.#checkCovered(
-      base,
-      definitions.map(({ expression }) => expression),
-      span,
-    );
+  #define(base: Relation, definitions: readonly Definition[]): Relation {
     let rows = base;
     const plain = definitions.map(({ field, expression }) => {
       const [attached, resolved] = this.#subqueries.resolve(rows, base, expression);
@@ -83,27 +75,20 @@ export class QueryPlanner {
 
   #checkCovered(rows: Relation, expressions: readonly Expression[], span: Span): void {
     if (expressions.every((expression) => covers(rows, expression))) return;
-    const hint =
-      'WINDOW_START and WINDOW_END come after grouping, and a RIGHT JOIN hides outer columns from the joins before it';
-    refuse('unsupported', span, 'this query uses a value before the step that makes it', hint);
+    const hint = 'turn it round into a LEFT JOIN, or move the condition to WHERE';
+    refuse('unsupported', span, 'the joins before a RIGHT JOIN cannot use columns of an outer query', hint);
   }
 
   #planSelect(select: BoundSelect, domain: Domain | undefined): Relation {
-    const { grouping, bounds, span } = select;
-    const withBounds = (rows: Relation): Relation => (bounds === undefined ? rows : join(rows, boundsOf(bounds)));
-    let rows = this.planFrom(select.from, span, domain);
-    if (grouping === undefined) {
-      rows = this.restrict(withBounds(rows), select.where, span);
-    } else {
-      const groups = this.#planGroups(this.restrict(rows, select.where, span), grouping, domain, span);
-      rows = this.restrict(withBounds(groups), grouping.having, span);
-    }
-    rows = this.#define(rows, select.outputs, span);
+    const { grouping, span } = select;
+    let rows = this.restrict(this.planFrom(select.from, span, domain), select.where, span);
+    if (grouping !== undefined) rows = this.restrict(this.#planGroups(rows, grouping, domain), grouping.having, span);
+    rows = this.#define(rows, select.outputs);
     const shown = [...select.fields, ...(grouping?.fill ? [grouping.fill.mark] : [])].map(({ id }) => id);
     return select.isDistinct ? distinct(rows, [...(domain?.ids ?? []), ...shown]) : rows;
   }
 
-  #planGroups(rows: Relation, grouping: Grouping, domain: Domain | undefined, span: Span): Relation {
+  #planGroups(rows: Relation, grouping: Grouping, domain: Domain | undefined): Relation {
     const { fields } = this.statement;
     const { fill } = grouping;
     const needsRowEach = domain !== undefined && grouping.keys.length === 0;
@@ -121,7 +106,7 @@ export class QueryPlanner {
     const isKeyed = grouping.keys.length > 0 || fill === undefined;
     const ownKeys = isKeyed ? grouping.keys : [{ field: fields.add('#all', 'INT'), expression: constant(0, 'INT') }];
     const keys = [...new Set([...(domain?.ids ?? []), ...ownKeys.map(({ field }) => field.id)])];
-    let input = this.#define(rows, [...ownKeys, ...operands], span);
+    let input = this.#define(rows, [...ownKeys, ...operands]);
     if (needsRowEach) {
       // An outer row that nothing matches still gets a count of 0. A row of NULLs makes its group, and adds nothing.
       const blanks = extend(
@@ -154,13 +139,4 @@ export class QueryPlanner {
     const both: Relation = { kind: 'union', inputs: tagged.map(([rows]) => rows), columns, ids: [...ids, side] };
     return { kind: 'tally', input: both, side, operator, keepsCopies, ids };
   }
-}
-
-function boundsOf({ scan, steps, delayMs, fields }: Bounds): Relation {
-  const plan = makePlan(
-    { kind: 'bounds', steps, delayMs },
-    [instantsOf(scan.input.plan)],
-    fields.map(({ name }) => name),
-  );
-  return { kind: 'planned', plan, ids: fields.map(({ id }) => id) };
 }

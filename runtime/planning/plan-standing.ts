@@ -115,7 +115,7 @@ function planRows(
   scan?: (scan: Scan) => Relation,
 ): Plan {
   const lowerer = new Lowerer(statement.fields, functions, { lingers: false });
-  const { query, finish } = deferNow(statement, functions);
+  const { query, finish } = deferNow(statement, operator, functions);
   const order = operator === 'RSTREAM' ? query.order : [];
   const ids = [...new Set([...publishedFields(query), ...order.map(({ field }) => field)].map(({ id }) => id))];
   const rows = lowerer.exactly(new QueryPlanner(statement, lowerer, scan).plan(query), ids);
@@ -134,16 +134,22 @@ function planRows(
   return makePlan({ kind: 'stream' }, [finished]);
 }
 
-/** In a stream's SELECT list, a NOW that would change all the time means the instant at which the row comes out. */
+/**
+ * In a stream's SELECT list, a NOW that would change all the time means the instant at which the row comes out.
+ * Under RSTREAM that is true of any NOW, and leaving it until then saves holding the rows.
+ */
 function deferNow(
   { query, fields }: BoundStatement,
+  operator: StreamOperator,
   functions: Functions,
 ): { query: BoundQuery; finish: Expression[] } {
   const finish = publishedFields(query).map(refer);
   if (query.kind !== 'select' || query.isDistinct || query.limit !== undefined) return { query, finish };
   const outputs = query.outputs.flatMap((output, index) => {
     const isOrderedBy = query.order.some(({ field }) => field === output.field);
-    if (isOrderedBy || turningPointsOf(output.expression, functions) !== undefined) return output;
+    const isDeferred =
+      operator === 'RSTREAM' ? has('now', output.expression) : !turningPointsOf(output.expression, functions);
+    if (isOrderedBy || !isDeferred) return output;
     const parts: Definition[] = [];
     finish[index] = rewrite(output.expression, (part) => {
       if (has('now', part) && part.kind !== 'subquery') return undefined;
@@ -187,11 +193,12 @@ function snapshotsOf(plan: Plan, steps: Steps): Plan | undefined {
   return makePlan({ kind: 'panes', steps, lagMs, opens: false, keys, calls }, panes.inputs, panes.names);
 }
 
-/** Whether a view's rows can be worked out again from what other steps hold. */
+/** Whether a view's rows can be worked out again from what other steps hold. Not so if those may be at different instants. */
 function canRecompute(): (plan: Plan) => boolean {
-  return overPlans(
-    (plan, of) => holdsItsRows(plan) || plan.kind === 'bounds' || (!isStreamEnd(plan) && plan.inputs.every(of)),
-  );
+  return overPlans((plan, of) => {
+    const isInStep = plan.inputs.every(({ streams }) => streams.length === plan.streams.length);
+    return holdsItsRows(plan) || (!isStreamEnd(plan) && plan.kind !== 'fill' && isInStep && plan.inputs.every(of));
+  });
 }
 
 /** Such a view holds every reading there has been. It is not kept: only RETAIN says how many are wanted. */

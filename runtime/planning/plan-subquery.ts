@@ -142,13 +142,7 @@ export class SubqueryPlanner {
 
   /** For a subquery that uses outer columns only in plain conditions of its WHERE. */
   #asPlainSelection(query: BoundQuery, use: Subquery['use'], outer: readonly number[]): Inner | undefined {
-    if (
-      query.kind !== 'select' ||
-      query.grouping ||
-      query.limit ||
-      query.bounds ||
-      (query.isDistinct && use === 'scalar')
-    )
+    if (query.kind !== 'select' || query.grouping || query.limit || (query.isDistinct && use === 'scalar'))
       return undefined;
     const isCorrelated = (expression: Expression): boolean => columnsIn(expression).some((id) => outer.includes(id));
     const isPlain = (expression: Expression): boolean => !has('subquery', expression) && !has('now', expression);

@@ -1,15 +1,7 @@
 import { isOfReading } from '../binding/bind-call.js';
-import {
-  type BoundFrom,
-  type BoundSelect,
-  type BoundStatement,
-  conditionsIn,
-  refer,
-  type Scan,
-  scansIn,
-} from '../binding/bound.js';
+import { type BoundFrom, type BoundSelect, type BoundStatement, conditionsIn, refer } from '../binding/bound.js';
 import { textOf } from '../errors.js';
-import { columnsIn, type Expression, has, operandsOf, test } from '../expressions/expression.js';
+import { columnsIn, contains, type Expression, has, operandsOf, test } from '../expressions/expression.js';
 import type { Functions } from '../functions/registry.js';
 import { Lowerer } from './lower.js';
 import { QueryPlanner } from './plan-query.js';
@@ -19,6 +11,11 @@ import { netted } from './steps.js';
 
 type Item = Exclude<BoundFrom, { kind: 'join' }>;
 
+interface Place {
+  readonly select: BoundSelect;
+  readonly item: Item;
+}
+
 /**
  * A sensor that is missing from a table drops out of a join without a sound, and so out of any alert built on it.
  * For each such join in a statement, and in what it reads, this plans the rows that find no partner.
@@ -26,9 +23,12 @@ type Item = Exclude<BoundFrom, { kind: 'join' }>;
 export function watchesIn(statement: BoundStatement, functions: Functions): Watch[] {
   const planner = new QueryPlanner(statement, new Lowerer(statement.fields, functions, { lingers: true }));
   const own = statement.selects.flatMap((select) => {
-    const tables = scansIn(select.from).filter(({ input }) => input.kind === 'table');
-    const others = itemsIn(select.from).filter((item) => item.kind === 'query' || item.input.kind !== 'table');
-    return tables.flatMap((table) => others.flatMap((item) => watch(select, item, table, planner) ?? []));
+    const items = itemsIn(select.from).filter((item) => tableBehind(item) === undefined);
+    return [select, ...lookupsIn(select, statement)].flatMap((joiner) =>
+      itemsIn(joiner.from).flatMap((table) =>
+        items.flatMap((item) => watch({ select, item }, { select: joiner, item: table }, planner) ?? []),
+      ),
+    );
   });
   const all = [...own, ...statement.scans.flatMap(({ input }) => input.watches ?? [])];
   return [...new Map(all.map((found) => [found.plan.fingerprint, found])).values()];
@@ -38,14 +38,37 @@ function itemsIn(from: BoundFrom): Item[] {
   return from.kind === 'join' ? [...itemsIn(from.left), ...itemsIn(from.right)] : [from];
 }
 
-function watch(select: BoundSelect, item: Item, table: Scan, planner: QueryPlanner): Watch | undefined {
+/** The name of what an item reads, if that holds no stream. */
+function tableBehind(item: Item): string | undefined {
+  if (item.kind === 'scan') return item.input.plan.streams.length === 0 ? item.input.name : undefined;
+  const names = item.query.kind === 'select' ? itemsIn(item.query.from).map(tableBehind) : [undefined];
+  return names.includes(undefined) ? undefined : names[0];
+}
+
+/** The subqueries that fetch a value for each row of a SELECT. */
+function lookupsIn({ where, outputs }: BoundSelect, { subqueries }: BoundStatement): BoundSelect[] {
+  const expressions = [...where, ...outputs.map(({ expression }) => expression)];
+  const isLookedUp = (index: number): boolean =>
+    expressions.some((whole) =>
+      contains(whole, (part) => part.kind === 'subquery' && part.use === 'scalar' && part.index === index),
+    );
+  return subqueries.filter((query, index): query is BoundSelect => query.kind === 'select' && isLookedUp(index));
+}
+
+function watch(
+  { select, item }: Place,
+  { select: joiner, item: table }: Place,
+  planner: QueryPlanner,
+): Watch | undefined {
+  const name = tableBehind(table);
+  if (name === undefined) return undefined;
   const { fields } = planner.statement;
   const idsOf = (part: Item): { ids: number[] } => ({
     ids: (part.kind === 'scan' ? part : part.query).fields.map(({ id }) => id),
   });
   const isOf = (part: Item, side: Expression): boolean =>
     columnsIn(side).length > 0 && covers(idsOf(part), side) && !has('now', side) && !has('subquery', side);
-  const conditions = [...conditionsIn(select.from), ...select.where];
+  const conditions = [...conditionsIn(joiner.from), ...joiner.where];
   const pairs = conditions
     .map((condition) => operandsOf(condition, '=') ?? [])
     .flatMap((sides) => [sides, sides.toReversed()])
@@ -59,7 +82,7 @@ function watch(select: BoundSelect, item: Item, table: Scan, planner: QueryPlann
   const matched = attach(
     'exists',
     arrivalsOf(item, select, planner),
-    scanned(table),
+    planner.planFrom(table, joiner.span),
     pairs.map((sides) => test('=', ...sides)),
     { mark },
   );
@@ -68,7 +91,7 @@ function watch(select: BoundSelect, item: Item, table: Scan, planner: QueryPlann
     unmatched,
     keys.map(({ field }) => field.id),
   );
-  return { table: table.input.name, columns: keys.map(({ field }) => field), plan };
+  return { table: name, columns: keys.map(({ field }) => field), plan };
 }
 
 /** A stream's readings that pass WHERE, or else the rows that a view or subquery gains. */

@@ -80,8 +80,6 @@ export type Step =
       readonly gapMs: number;
       readonly lingers: boolean;
     }
-  /** One row: the start and end of the current step. Its input gives only the time. */
-  | { readonly kind: 'bounds'; readonly steps: Steps; readonly delayMs: number }
   /** A stepped window and its aggregation in one. `opens` asks for the empty result at the start too. */
   | ({ readonly kind: 'panes'; readonly steps: Steps; readonly lagMs: number; readonly opens: boolean } & Aggregation)
   /** With `resets`, all groups are emptied at each boundary. */
@@ -114,6 +112,8 @@ export type Step =
   | { readonly kind: 'keep' }
   /** The end of a derived stream: a reader that joins late wants its rows from then on, and not its past. */
   | { readonly kind: 'stream' }
+  /** Folds the rows that one reading gave into one for each of an alert's keys. */
+  | { readonly kind: 'verdict'; readonly keys: readonly number[] }
   | ({ readonly kind: 'reading-alert' | 'relation-alert' } & AlertCondition)
   /** A second input holds the keys to expect. */
   | { readonly kind: 'silence-alert'; readonly name: string; readonly silentMs: number };
@@ -173,7 +173,6 @@ function disciplineOf(step: Step, inputs: readonly Plan[]): Discipline {
     case 'table':
     case 'temporal':
     case 'session':
-    case 'bounds':
     case 'group':
     case 'fill':
     case 'threshold':
@@ -189,6 +188,10 @@ const HOLDING: readonly Step['kind'][] = ['table', 'window', 'rows', 'session', 
 /** Whether a step's operator can tell all the rows that it stands for now. */
 export function holdsItsRows({ kind }: Step): boolean {
   return HOLDING.includes(kind);
+}
+
+export function hasStep(plan: Plan, ...kinds: Step['kind'][]): boolean {
+  return overPlans<boolean>((step, of) => kinds.includes(step.kind) || step.inputs.some(of))(plan);
 }
 
 /** Makes a function of plans that visits each shared input once. `compute` is handed the function, to recurse with. */

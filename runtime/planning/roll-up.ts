@@ -39,7 +39,6 @@ function movesOnlyAtBoundaries(): (plan: Plan) => boolean {
       case 'stream':
       case 'table':
       case 'temporal':
-      case 'bounds':
       case 'session':
         return false;
       default:

@@ -1,16 +1,17 @@
 import { stayOf } from '../calendar.js';
-import { informedSince } from '../graph.js';
+import { informedSince, type Node } from '../graph.js';
 import type { Holder } from '../operators/operator.js';
 import { Outlet, rethrow } from '../operators/outlet.js';
 import type { History } from '../operators/store.js';
-import type { Plan, PlanOf } from '../planning/plan.js';
+import { readableOf } from '../planning/catalog.js';
+import { overPlans, type Plan, type PlanOf } from '../planning/plan.js';
 import type { Query } from '../planning/query.js';
 import { reachesBefore } from '../results.js';
 import { HEADER_WIDTH } from '../rows.js';
 import type { Runner } from '../runner.js';
 import { Account } from '../state/memory.js';
 
-const NOTHING_HELD: History = { heldSinceMs: Infinity, length: 0, read: () => new Float64Array() };
+const NOTHING_HELD: History = { heldSinceMs: Infinity, length: 0, oldestMs: Infinity, read: () => new Float64Array() };
 
 /** How much of a stream's past a step needs: all since a time, or else just so many readings. */
 interface Need {
@@ -29,16 +30,26 @@ export class Gatherer {
   isPartial = false;
   readonly #visited = new Set<string>();
   readonly #histories = new Map<string, { readonly history: History; readonly fromMs: number }>();
+  /** The steps of the views that the question names. */
+  readonly #inViews = new Set<string>();
+  readonly #needsWholePast = overPlans<boolean>(
+    (plan, of) => plan.kind === 'source' || (plan.kind !== 'window' && plan.inputs.some(of)),
+  );
   readonly #query: Query;
   readonly #timeMs: number;
   readonly #runner: Runner;
   readonly #everything: Need;
 
-  constructor(query: Query, timeMs: number, runner: Runner) {
+  constructor(query: Query, views: readonly Plan[], timeMs: number, runner: Runner) {
     this.#query = query;
     this.#timeMs = timeMs;
     this.#runner = runner;
     this.#everything = { sinceMs: runner.inputs.startMs ?? Infinity, looksFurther: true };
+    const noteSteps = overPlans<void>((plan, of) => {
+      this.#inViews.add(plan.fingerprint);
+      for (const input of plan.inputs) of(input);
+    });
+    for (const view of views) noteSteps(view);
     this.#visit(query.plan, this.#everything);
     for (const [stream, { history, fromMs }] of this.#histories) this.rows.set(stream, history.read(fromMs, timeMs));
   }
@@ -59,8 +70,6 @@ export class Gatherer {
         return plan.partition.length === 0 && plan.slide === 1
           ? { ...this.#everything, readings: plan.size }
           : this.#everything;
-      case 'bounds':
-        return { sinceMs: Infinity };
       case 'lag':
         return { ...above, looksFurther: true };
       default:
@@ -71,6 +80,9 @@ export class Gatherer {
   #visitStream(stream: Plan, { sinceMs, readings = Infinity, looksFurther }: Need): void {
     const history = this.#runner.graph.storeOf(stream) ?? NOTHING_HELD;
     this.isPartial ||= sinceMs < history.heldSinceMs && history.length < readings;
+    // With nothing held from before the window, LAG has no value for its first readings.
+    const hasLostSome = history.heldSinceMs > this.#everything.sinceMs;
+    this.isPartial ||= looksFurther === true && readings === Infinity && hasLostSome && history.oldestMs >= sinceMs;
     const fromMs = Math.min(
       looksFurther ? -Infinity : sinceMs,
       this.#histories.get(stream.fingerprint)?.fromMs ?? Infinity,
@@ -80,37 +92,44 @@ export class Gatherer {
 
   #copyIfHeld(plan: Plan): boolean {
     const { graph, inputs } = this.#runner;
-    const node = graph.running(plan);
-    const holder = plan.kind === 'table' ? inputs.table(plan.name) : node?.holder;
-    if (holder === undefined) return plan.kind === 'rows' && this.#copyFromLonger(plan);
-    this.rows.set(plan.fingerprint, this.#copy(holder, plan));
+    if (plan.kind === 'table') this.rows.set(plan.fingerprint, this.#copy(inputs.table(plan.name), plan));
+    // What comes from tables alone is worked out afresh, so that it shows even the latest edit.
+    if (plan.streams.length === 0) return plan.kind === 'table';
+    const node = graph.running(plan) ?? (plan.kind === 'rows' ? this.#longerThan(plan) : undefined);
+    if (node?.holder === undefined || this.#isBetterReplayed(plan, node)) return false;
+    const held = this.#copy(node.holder, plan);
+    const rows = plan.kind === 'rows' && node.plan.fingerprint !== plan.fingerprint ? lastRows(held, plan) : held;
+    this.rows.set(plan.fingerprint, rows);
+    const isFull =
+      plan.kind === 'rows' && plan.partition.length === 0 && rows.length === plan.size * node.outlet.stride;
     this.isPartial ||=
-      node !== undefined &&
-      plan.streams.length > 0 &&
-      reachesBefore(this.#query.reach, this.#timeMs, informedSince(node));
+      (this.#startedLate(node) && !isFull) || reachesBefore(this.#query.reach, this.#timeMs, informedSince(node));
     return true;
   }
 
+  /** Whether a step that depends on all of its streams' past has missed some of it. */
+  #startedLate(node: Node): boolean {
+    return informedSince(node) > this.#everything.sinceMs && this.#needsWholePast(node.plan);
+  }
+
+  /** A view is read as it stands. Any other running step gives way to the stores where those would be more right. */
+  #isBetterReplayed(plan: Plan, node: Node): boolean {
+    if (this.#inViews.has(plan.fingerprint)) return false;
+    if ((node.outlet.throughMs ?? -Infinity) > this.#timeMs) return true;
+    const { graph, inputs } = this.#runner;
+    const heldSinceMs = (stream: string): number =>
+      graph.storeOf(readableOf(inputs.source(stream).schema).plan)?.heldSinceMs ?? Infinity;
+    return this.#startedLate(node) && plan.streams.every((stream) => heldSinceMs(stream) < informedSince(node));
+  }
+
   /** The last few rows of each partition are among the last many, which a standing query may hold. */
-  #copyFromLonger(plan: PlanOf<'rows'>): boolean {
+  #longerThan(plan: PlanOf<'rows'>): Node | undefined {
     const isLonger = (other: Plan): boolean =>
       other.kind === 'rows' &&
       other.size >= plan.size &&
       other.slide === plan.slide &&
       String([other.inputs[0].fingerprint, other.partition]) === String([plan.inputs[0].fingerprint, plan.partition]);
-    const longer = [...this.#runner.graph.nodes].find((node) => isLonger(node.plan))?.holder;
-    if (longer === undefined) return false;
-    const all = this.#copy(longer, plan);
-    const stride = HEADER_WIDTH + plan.names.length;
-    const seen = new Map<string, number>();
-    const kept: Float64Array[] = [];
-    for (let at = all.length - stride; at >= 0; at -= stride) {
-      const partition = plan.partition.map((index) => all[at + HEADER_WIDTH + index]).join();
-      seen.set(partition, 1 + (seen.get(partition) ?? 0));
-      if ((seen.get(partition) as number) <= plan.size) kept.push(all.subarray(at, at + stride));
-    }
-    this.rows.set(plan.fingerprint, concatenate(kept.reverse()));
-    return true;
+    return [...this.#runner.graph.nodes].find((node) => isLonger(node.plan));
   }
 
   #copy(holder: Holder, { names }: Plan): Float64Array {
@@ -131,4 +150,18 @@ function concatenate(chunks: readonly Float64Array[]): Float64Array {
     at += chunk.length;
   }
   return whole;
+}
+
+/** The newest rows of each partition, from those of a longer window. */
+function lastRows(all: Float64Array, { names, partition, size }: PlanOf<'rows'>): Float64Array {
+  const stride = HEADER_WIDTH + names.length;
+  const seen = new Map<string, number>();
+  const kept: Float64Array[] = [];
+  for (let at = all.length - stride; at >= 0; at -= stride) {
+    const key = partition.map((index) => all[at + HEADER_WIDTH + index]).join();
+    const count = 1 + (seen.get(key) ?? 0);
+    seen.set(key, count);
+    if (count <= size) kept.push(all.subarray(at, at + stride));
+  }
+  return concatenate(kept.reverse());
 }

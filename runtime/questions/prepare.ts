@@ -68,7 +68,8 @@ export function prepare(sql: string, program: Program, runner: Runner): Question
     reach: reachOf(statement),
     isFilled: false,
   };
-  const { rows, isPartial } = new Gatherer(query, timeMs, runner);
+  const views = scans.flatMap(({ input }) => (input.kind === 'view' ? input.plan : []));
+  const { rows, isPartial } = new Gatherer(query, views, timeMs, runner);
   return { query, order: sortKeys(lowered, order), timeMs, rows, isPartial, texts: runner.texts.export() };
 }
 

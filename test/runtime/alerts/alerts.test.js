@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { timeline } from '../../support/engine.js';
+import { refusalOf, timeline } from '../../support/engine.js';
 
 describe('an alert on single readings', () => {
   const hot = (hold = '') =>
@@ -80,5 +80,24 @@ describe('a silence alert', () => {
     const story = timeline('CREATE ALERT quiet ON R SILENT FOR 30 DAYS');
     story.engine.start(0);
     expect(story.until(4e6).lines).toEqual([`${30 * 86_400} fire`]);
+  });
+});
+
+describe('with no window', () => {
+  test('a condition on the age of a reading fires on time', () => {
+    const story =
+      timeline(`CREATE ALERT open BY sensor AS SELECT sensor FROM R o WHERE site = 'open' AND time <= NOW - 2 MINUTES
+      AND sensor NOT IN (SELECT sensor FROM R [RANGE 1 HOUR] WHERE site = 'closed')`);
+    story
+      .at(1, { site: 'open' }, { sensor: 2, site: 'open' })
+      .at(60, { sensor: 2, site: 'closed' })
+      .at(200, { site: 'closed' });
+    expect(story.until(300).lines).toEqual(['121 fire 1', '200 clear 1']);
+  });
+
+  test('an age in FIRE WHEN, which could never be reached, is refused', () => {
+    expect(refusalOf('CREATE ALERT old AS SELECT time FROM R FIRE WHEN NOW - time > 5 SECONDS').hint).toContain(
+      'SILENT',
+    );
   });
 });

@@ -124,3 +124,64 @@ test('a program of tables alone gives its results when it is finished', () => {
   }).finish();
   expect(rows).toEqual([{ n: 2 }]);
 });
+
+describe('an alert on single readings', () => {
+  const alert = (select, rule = 'FIRE WHEN temp > high') => `CREATE ALERT hot BY sensor AS ${select} ${rule}`;
+  const JOINED = 'SELECT r.sensor, temp, high FROM R r JOIN Limits l ON r.sensor = l.sensor';
+
+  test('that is added while the engine runs knows the table for its first reading', () => {
+    const story = timeline(LIMITS).at(1, {}).until(3);
+    story.engine.execute(alert(JOINED));
+    expect(story.at(4, { temp: 50 }).lines).toEqual(['4 fire 1 50 30']);
+  });
+
+  test('sees an aggregate over a table as of the latest edit', () => {
+    const story = timeline(LIMITS + alert('SELECT sensor, temp, (SELECT MAX(high) FROM Limits) AS high FROM R'));
+    story.at(1, { temp: 20 }).engine.execute('UPDATE Limits SET high = 10');
+    expect(story.at(60, { temp: 20 }).lines).toEqual(['60 fire 1 20 10']);
+  });
+
+  test('is muted by a table only until the time that it gives', () => {
+    const story = timeline(`CREATE TABLE Muted (sensor INT, until TIMESTAMP); INSERT INTO Muted VALUES (1, 5000);
+      ${alert('SELECT sensor, temp FROM R WHERE NOT EXISTS (SELECT * FROM Muted m WHERE m.sensor = R.sensor AND until > NOW)', 'FIRE WHEN temp > 30')}`);
+    expect(story.at(4, { temp: 50 }).at(5, { temp: 51 }).until(9).lines).toEqual(['5 fire 1 51']);
+  });
+
+  test.each(['(1, 10), (1, 50)', '(1, 50), (1, 10)'])(
+    'with the limits %s fires for any, and clears only under all',
+    (rows) => {
+      const story = timeline(
+        `CREATE TABLE Limits (sensor INT, high REAL); INSERT INTO Limits VALUES ${rows}; ${alert(JOINED, 'FIRE WHEN temp > high FOR 2 SECONDS')}`,
+      );
+      for (const [second, temp] of [20, 20, 20, 20, 5].entries()) story.at(second, { temp });
+      expect(story.results.map(({ time, op }) => [time, op])).toEqual([
+        [2000, 'fire'],
+        [4000, 'clear'],
+      ]);
+    },
+  );
+
+  test.each([
+    'SELECT r.sensor, temp, high FROM R r JOIN known k ON r.sensor = k.sensor',
+    'SELECT r.sensor, temp, high FROM R r JOIN (SELECT * FROM Limits) k ON r.sensor = k.sensor',
+    'SELECT sensor, temp, (SELECT high FROM Limits WHERE sensor = R.sensor) AS high FROM R',
+  ])('reports a reading with no row in %s', (select) => {
+    const keys = [];
+    const story = timeline(`${LIMITS} CREATE VIEW known AS SELECT * FROM Limits; ${alert(select)}`, {
+      onUnmatched: ({ key }) => keys.push(key),
+    });
+    story.at(1, {}, { sensor: 9 }).until(1);
+    expect(keys).toEqual([{ sensor: 9 }]);
+  });
+});
+
+test('a row pushed with a clock counts from then, however long ago the last tick was', () => {
+  const story = timeline(
+    `${LIMITS} DELETE FROM Limits; CREATE ALERT quiet BY sensor ON R SILENT FOR 1 MINUTE EXPECT Limits`,
+  );
+  const clockAt = (ms) => ({ wallMs: ms, monotonicMs: ms });
+  story.engine.tick(clockAt(1000));
+  story.engine.push(batchOf(story, [7, 0]), clockAt(600_000));
+  story.engine.tick(clockAt(700_000));
+  expect(story.lines).toEqual(['660 fire 7']);
+});

@@ -132,3 +132,40 @@ describe('NOW', () => {
     expect(states.at(-1)).toBe(states[200]);
   });
 });
+
+test('the bounds of a window cost nothing over a gap of years, and change in a view as its rows do', () => {
+  const select = 'SELECT WINDOW_END, COUNT(*) FROM R [RANGE 2 SECONDS SLIDE 1 SECOND] GROUP BY sensor';
+  expect(timeline(`CREATE STREAM s AS ${select}`).at(1, {}).until(2e9).lines).toEqual([
+    '2 insert 2000 1',
+    '3 insert 3000 1',
+  ]);
+  expect(timeline(`CREATE VIEW v AS ${select}`).at(1, {}).until(2e9).lines).toEqual([
+    '2 insert 2000 1',
+    '3 delete 2000 1',
+    '3 insert 3000 1',
+    '4 delete 3000 1',
+  ]);
+});
+
+test('TODAY is bounded by its two midnights', () => {
+  const story = timeline('CREATE VIEW v AS SELECT WINDOW_START, WINDOW_END, COUNT(*) FROM R [TODAY] GROUP BY sensor');
+  expect(story.at(90_000, {}).until(90_000).lines).toEqual(['90000 insert 86400000 172800000 1']);
+});
+
+test.each(['COUNT(*)', 'COUNT(DISTINCT temp)'])(
+  'a delay of a local day skips none when clocks change, under %s',
+  (count) => {
+    const story = timeline(
+      `CREATE STREAM s AS SELECT ${count} AS n FROM R [RANGE 1 DAY SLIDE 1 DAY ZONE 'Europe/Prague' DELAY 1 DAY] GROUP BY sensor`,
+    );
+    expect(hourly(story, '2024-03-29T23:00Z', 71).map(({ row }) => row.n)).toEqual([24, 23, 24]);
+  },
+);
+
+test('finishing reaches the boundary at which a delayed window is reported', () => {
+  const story = timeline(
+    'CREATE STREAM s AS SELECT COUNT(*) FROM R [RANGE 5 SECONDS SLIDE 5 SECONDS DELAY 2 SECONDS] GROUP BY sensor',
+  );
+  story.at(1, {}).engine.finish();
+  expect(story.lines).toEqual(['10 insert 1']);
+});

@@ -93,7 +93,6 @@ test.each([
   ['SELECT LAG(temp) OVER (ORDER BY temp) FROM R', 'unsupported', 'ORDER BY'],
   ['SELECT PERCENTILE(temp, 95) FROM R', 'wrong-operands', '0.95'],
   ['SELECT COUNT(*) FROM R [RANGE 1 HOUR] FILL NULL', 'unsupported', 'remove'],
-  ['SELECT COUNT(*) FROM R [RANGE 1 HOUR SLIDE 1 HOUR] WHERE time > WINDOW_START', 'unsupported', 'after grouping'],
   ["SELECT 1 FROM R [RANGE 1 HOUR SLIDE 1 HOUR ZONE 'UTC']", 'bad-duration', 'no zone'],
   ["SELECT 1 FROM R [TODAY ZONE 'Europe/Prag']", 'unknown-time-zone', 'Europe/Prague'],
   ["SELECT DATE_TRUNC('huor', time) FROM R", 'wrong-operands', 'hour'],

@@ -39,6 +39,18 @@ test.each([
   [MINUTE, 'SELECT FIRST(temp), INCREASE(temp) FROM R [RANGE 10 SECONDS] WHERE sensor = 1', '91 10'],
   [MINUTE, 'SELECT region FROM Sites WHERE sensor IN (SELECT sensor FROM R [NOW]) ORDER BY 1 DESC LIMIT 1', 'west'],
   ['', 'SELECT * FROM R [RANGE 1 SECOND]', 'partial'],
+  [MINUTE, 'SELECT COUNT(*) FROM R [NOW - 3 SECONDS]', '6'],
+  [MINUTE, 'SELECT INCREASE(temp) FROM R [RANGE 60 SECONDS] WHERE sensor = 1', '59, partial'],
+  [
+    MINUTE,
+    'SELECT INCREASE(temp) FROM R [RANGE 5 SECONDS] r, Sites s WHERE r.sensor = s.sensor GROUP BY r.sensor, region',
+    '5, 5',
+  ],
+  [
+    'CREATE VIEW v AS SELECT MAX(temp) FROM R [RANGE 10 SECONDS SLIDE 10 SECONDS] WHERE temp < 50 FILL PREVIOUS',
+    'SELECT * FROM v',
+    '49',
+  ],
   [
     'CREATE VIEW v AS SELECT 1 FROM R [PARTITION BY sensor ROWS 5]',
     'SELECT SUM(temp) FROM R [PARTITION BY sensor ROWS 2]',
@@ -90,4 +102,34 @@ test.each([
   ['DELETE FROM Sites', {}, 'syntax'],
 ])('%s is stopped', (sql, limits, code) => {
   expect(problemOf(() => engineWith(MINUTE).ask(sql, limits)).code).toBe(code);
+});
+
+test.each([
+  ['RETAIN 1 DAY', '201'],
+  ['', '1, partial'],
+])('with %j, a query that someone started late never makes a short answer look whole', (clauses, expected) => {
+  const engine = engineWith('', clauses);
+  engine.follow('SELECT COUNT(*) FROM R', { onResult() {} });
+  engine.insert('R', { time: 101_000 });
+  engine.advance(101_000);
+  expect(summary(engine.ask('SELECT COUNT(*) FROM R'))).toBe(expected);
+});
+
+test('a view of tables alone shows an edit at once', () => {
+  const engine = engineWith('CREATE VIEW v AS SELECT COUNT(*) FROM Sites');
+  engine.execute("INSERT INTO Sites VALUES (3, 'east')");
+  expect(summary(engine.ask('SELECT * FROM v'))).toBe('3');
+});
+
+test('streams that have got to different times are read at one instant', () => {
+  const join = 'SELECT r.temp FROM R [RANGE 2 SECONDS] r JOIN S [RANGE 2 SECONDS] s ON r.time = s.time';
+  const engine = engineWith(
+    `CREATE STREAM S (time TIMESTAMP) TIME BY time LATENESS 1 MINUTE; CREATE VIEW v AS ${join}`,
+    'RETAIN 1 DAY',
+  );
+  for (const second of [120, 179, 190]) {
+    engine.insert('R', { temp: second, time: second * 1000 });
+    engine.insert('S', { time: (second === 190 ? 180.5 : second) * 1000 });
+  }
+  expect([join, 'SELECT * FROM v'].map((sql) => summary(engine.ask(sql)))).toEqual(['120', '120']);
 });
