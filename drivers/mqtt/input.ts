@@ -4,7 +4,7 @@ import type { Closable, InputEvents } from '../transport.js';
 import { connectToBroker } from './connection.js';
 import type { MqttEndpoint } from './endpoint.js';
 
-export const PAYLOAD_BYTES_MAX = 256 * 1024;
+const PAYLOAD_BYTES_MAX = 256 * 1024;
 
 export interface MqttInputSettings {
   readonly endpoint: MqttEndpoint;

@@ -5,7 +5,7 @@ import { LineSplitter } from '../lines.js';
 import { type Attempt, Reconnector } from '../reconnector.js';
 import type { Closable, InputEvents } from '../transport.js';
 
-export const LINE_LENGTH_MAX = 4096;
+const LINE_LENGTH_MAX = 4096;
 /** A device that is mid-line when the port opens shows itself within this, USB latency included. */
 const SETTLE_MS = 50;
 const PROBE_INTERVAL_MS = 1000;

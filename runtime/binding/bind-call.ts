@@ -11,7 +11,7 @@ import { idsOf, type Lag, refer, type Scan } from './bound.js';
 import { type Clause, isBan, type SelectServices, type Setting } from './clause.js';
 import { asTime, type Operand, requireCondition, requireNumber, requireText, unify } from './types.js';
 
-export const LAG_DISTANCE_MAX = 1000;
+const LAG_DISTANCE_MAX = 1000;
 
 export interface CallContext {
   readonly clause: Clause;

@@ -19,7 +19,7 @@ import { type Outside, Scope } from './scope.js';
 import { unify } from './types.js';
 
 /** The streams, tables and views that one statement may read, counting each mention. */
-export const SCANS_MAX = 64;
+const SCANS_MAX = 64;
 
 /** What a statement can read. */
 export interface Environment extends Setting {

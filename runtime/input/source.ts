@@ -9,7 +9,7 @@ import type { StreamSchema } from './schema.js';
 import { type ClockReading, Watermark } from './watermark.js';
 
 /** A reading further ahead of the wall clock than this is turned away. */
-export const AHEAD_MAX_MS: number = MINUTE_MS;
+const AHEAD_MAX_MS: number = MINUTE_MS;
 
 /** `received` is always `processed + waiting + late + future + overflowed`. */
 export interface StreamCounts {

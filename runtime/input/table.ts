@@ -13,7 +13,7 @@ import { Batch, type Rejection } from './batch.js';
 import type { StreamSchema } from './schema.js';
 import { NO_COUNTS, type StreamCounts } from './source.js';
 
-export const TABLE_ROWS_MAX = 250_000;
+const TABLE_ROWS_MAX = 250_000;
 
 const BY_KEY = 0;
 const TOO_MANY_ROWS: Rejection = { reason: 'too-many-rows', detail: `a table holds at most ${TABLE_ROWS_MAX} rows` };

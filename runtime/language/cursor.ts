@@ -3,7 +3,7 @@ import { nearest } from '../names.js';
 import type { Name, QuerySyntax } from './syntax.js';
 import { type Token, tokenize } from './tokens.js';
 
-export const NESTING_MAX = 64;
+const NESTING_MAX = 64;
 
 /** The only words that need quotes to be names. */
 const RESERVED: ReadonlySet<string> = new Set(

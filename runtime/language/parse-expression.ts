@@ -6,7 +6,7 @@ import { parseType } from './parse-type.js';
 import type { ExpressionSyntax, Operator, Over, QuerySyntax } from './syntax.js';
 
 /** Later passes recurse on the tree, and a chain such as `a + b + c` is as deep as it is long. */
-export const EXPRESSION_DEPTH_MAX = 256;
+const EXPRESSION_DEPTH_MAX = 256;
 
 const COMPARISONS: readonly Operator[] = ['=', '<>', '<', '<=', '>', '>='];
 const BARE_FUNCTIONS = ['NOW', 'WINDOW_START', 'WINDOW_END'];

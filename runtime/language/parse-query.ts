@@ -15,7 +15,7 @@ import type {
 } from './syntax.js';
 
 /** Chains of joins and set operations are as deep as they are long. */
-export const CHAIN_MAX = 64;
+const CHAIN_MAX = 64;
 
 const STREAM_OPERATORS: readonly StreamOperator[] = ['ISTREAM', 'DSTREAM', 'RSTREAM'];
 /** Words that may follow an item, and so are no alias unless AS says so. */

@@ -1,6 +1,6 @@
 import { refuse, type SourceText, type Span } from '../errors.js';
 
-export const QUERY_CHARACTERS_MAX = 256 * 1024;
+const QUERY_CHARACTERS_MAX = 256 * 1024;
 
 export interface Token {
   /** A `word` may be a keyword or a name; a `quoted` one is always a name. */

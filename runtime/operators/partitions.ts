@@ -7,7 +7,7 @@ import type { Outlet } from './outlet.js';
 
 // A partition's record: the rows that wait to enter the window, those that are in it, and the window's own fields.
 export const WAITING = 0;
-export const SHOWN: number = LIST_WIDTH;
+const SHOWN: number = LIST_WIDTH;
 export const FIRST_OWN_FIELD: number = 2 * LIST_WIDTH;
 
 /** The rows of a window that goes by partition. Each is held as it will be sent, with its time and ordinal. */

@@ -11,7 +11,7 @@ import { planStream, planView } from './plan-standing.js';
 import { NO_REACH, type Query, type Readable } from './query.js';
 
 /** Each step calls the next, so this keeps a long chain of views from overflowing the stack. */
-export const PLAN_DEPTH_MAX = 400;
+const PLAN_DEPTH_MAX = 400;
 
 /** The table of one row and no columns. No table that a user makes can have its name. */
 export const UNIT_TABLE: StreamSchema = {

@@ -10,7 +10,7 @@ import { TimeZone } from '../time-zone.js';
 import { Catalog, readableOf } from './catalog.js';
 import type { Query } from './query.js';
 
-export const DEFINITIONS_MAX = 500;
+const DEFINITIONS_MAX = 500;
 
 /** Queries, checked and planned. A program holds no state, so any number of engines can run one. */
 export interface Program {

@@ -31,7 +31,7 @@ export interface Standing {
 }
 
 /** The columns to publish: the result's own, and then the mark of FILL if there is one. */
-export function publishedFields(query: BoundQuery): Field[] {
+function publishedFields(query: BoundQuery): Field[] {
   const fill = query.kind === 'select' ? query.grouping?.fill : undefined;
   return [...query.fields, ...(fill ? [fill.mark] : [])];
 }

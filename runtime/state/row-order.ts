@@ -6,7 +6,7 @@ import type { TextPool } from './text-pool.js';
 /** Negative, zero or positive, as the first row comes before, with or after the second. */
 export type RowOrder = (rows: Float64Array, at: number, others: Float64Array, otherAt: number) => number;
 
-export function ascending(index: number): SortKey {
+function ascending(index: number): SortKey {
   return { index, isText: false, isDescending: false, nullsFirst: true };
 }
 
