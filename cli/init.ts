@@ -28,7 +28,8 @@ outputs:
 `;
 
 const QUERIES = `-- Readings are timed as they arrive. If the sensors have clocks, add a TIMESTAMP column and TIME BY.
-CREATE STREAM Readings (sensor TEXT, temp REAL);
+-- RETAIN keeps them for weir query.
+CREATE STREAM Readings (sensor TEXT, temp REAL) RETAIN 1 HOUR;
 
 CREATE STREAM per_minute AS
   SELECT sensor, COUNT(*) AS readings, AVG(temp) AS mean, MIN(temp) AS low, MAX(temp) AS high
