@@ -1,20 +1,10 @@
 import { readTextFile } from '../drivers/files/text-file.js';
-import { explain } from '../drivers/system-errors.js';
-import { describeProblem, type Problem, refuse } from '../runtime/errors.js';
+import { readOrRefuse } from '../drivers/system-errors.js';
+import { describeProblem, type Problem } from '../runtime/errors.js';
 import { compile, type Program } from '../runtime/planning/compile.js';
 
 export function compileFile(file: string, timezone?: string): Program {
-  let text: string;
-  try {
-    text = readTextFile(file);
-  } catch (error) {
-    refuse(
-      'unreadable',
-      undefined,
-      `cannot read ${file}: ${explain(error)}`,
-      'weir init writes a queries file to start from',
-    );
-  }
+  const text = readOrRefuse(file, readTextFile, 'weir init writes a queries file to start from');
   return compile(text, { file, timezone });
 }
 

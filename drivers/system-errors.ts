@@ -1,4 +1,4 @@
-import { messageOf } from '../runtime/errors.js';
+import { messageOf, refuse } from '../runtime/errors.js';
 
 const EXPLANATIONS: Readonly<Record<string, string>> = {
   EACCES: 'permission denied',
@@ -32,5 +32,14 @@ export async function orExplain<Outcome>(work: Promise<Outcome>, failure: string
     return await work;
   } catch (error) {
     throw new Error(`${failure}: ${explain(error)}`, { cause: error });
+  }
+}
+
+/** For a file that the user named: failing to read it is their mistake to mend. */
+export function readOrRefuse<Content>(path: string, read: (path: string) => Content, hint: string): Content {
+  try {
+    return read(path);
+  } catch (error) {
+    return refuse('unreadable', undefined, `cannot read ${path}: ${explain(error)}`, hint);
   }
 }

@@ -187,10 +187,11 @@ export class Gateway {
   }
 
   #push(batch: Batch): Untimely[] {
-    const { name } = batch.stream;
-    const before = this.#engine.counts(name).overflowed;
+    const { kind, name } = batch.stream;
+    const overflowed = (): number => (kind === 'table' ? this.#engine.counts(name).overflowed : 0);
+    const before = overflowed();
     this.#engine.push(batch, this.#host.clock.read());
-    const lost = this.#engine.counts(name).overflowed - before;
+    const lost = overflowed() - before;
     if (lost > 0) this.#fullTables.add(name, () => `${name} is full, and turned away ${plural(lost, 'new row')}`, lost);
     return this.#untimely.splice(0);
   }

@@ -2,7 +2,7 @@ import { accessSync, constants, statSync } from 'node:fs';
 import { DEVICES } from '../../drivers/devices/index.js';
 import { bytesOfFile } from '../../drivers/files/text-file.js';
 import { isDeviceName } from '../../drivers/load-format.js';
-import { explain } from '../../drivers/system-errors.js';
+import { readOrRefuse } from '../../drivers/system-errors.js';
 import { refuse } from '../../runtime/errors.js';
 import { coerceNumber } from '../../runtime/input/coerce.js';
 import type { StreamSchema } from '../../runtime/input/schema.js';
@@ -84,17 +84,14 @@ function resolveFormat(name: string | undefined): RecordingFile['format'] {
 
 function resolveFile(name: string): Pick<SizedFile, 'name' | 'bytes' | 'byteCount'> {
   if (name === '-') return { name: 'standard input', bytes: process.stdin, byteCount: undefined };
-  try {
-    accessSync(name, constants.R_OK);
-    const status = statSync(name);
-    if (status.isDirectory()) throw new Error('it is a folder');
-    return { name, bytes: bytesOfFile(name), byteCount: status.isFile() ? status.size : undefined };
-  } catch (error) {
-    return refuse(
-      'unreadable',
-      undefined,
-      `cannot read ${name}: ${explain(error)}`,
-      'the path is relative to the current folder',
-    );
-  }
+  const byteCount = readOrRefuse(name, sizeOfReadable, 'the path is relative to the current folder');
+  return { name, bytes: bytesOfFile(name), byteCount };
+}
+
+/** Undefined for a pipe or a device. */
+function sizeOfReadable(path: string): number | undefined {
+  accessSync(path, constants.R_OK);
+  const status = statSync(path);
+  if (status.isDirectory()) throw new Error('it is a folder');
+  return status.isFile() ? status.size : undefined;
 }

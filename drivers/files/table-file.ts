@@ -1,6 +1,7 @@
 import { stat } from 'node:fs/promises';
 import { Batch } from '../../runtime/input/batch.js';
 import type { StreamSchema } from '../../runtime/input/schema.js';
+import { TABLE_ROWS_MAX } from '../../runtime/input/table.js';
 import { offsetOfColumn } from '../../runtime/rows.js';
 import { NULL } from '../../runtime/values.js';
 import { columnSources } from '../column-sources.js';
@@ -15,7 +16,6 @@ import { sampleOf } from '../text.js';
 import { bytesOfFile, decodeTextStream } from './text-file.js';
 
 const TEXT_LENGTH_MAX = 16 * 1024 * 1024;
-const ROWS_MAX = 250_000;
 const WARNINGS_MAX = 3;
 
 export interface TableFile {
@@ -36,7 +36,7 @@ export interface TableContent {
 /** A table is taken whole or not at all. A fault names the file and, if it has one, the line. */
 export type TableOutcome = TableContent | { readonly fault: string };
 
-/** Reads a chunk at a time, so that other work goes on meanwhile. Memory: up to `ROWS_MAX` rows and their keys. */
+/** Reads a chunk at a time, so that other work goes on meanwhile. Memory: up to `TABLE_ROWS_MAX` rows and their keys. */
 export async function readTable(file: TableFile): Promise<TableOutcome> {
   const reader = new TableReader(file);
   try {
@@ -122,7 +122,8 @@ class TableReader {
 
   #keep(batch: Batch, lines: readonly Line[]): void {
     for (let row = 0; row < batch.length; row++) {
-      if (++this.#rowCount > ROWS_MAX) this.#fail(`a table's file may hold ${ROWS_MAX} rows at most`, lines[row]);
+      if (++this.#rowCount > TABLE_ROWS_MAX)
+        this.#fail(`a table's file may hold ${TABLE_ROWS_MAX} rows at most`, lines[row]);
       else if (batch.stream.key.length > 0) this.#checkKey(keyOf(batch, row), lines[row]);
     }
     const copy = new Batch(batch.stream, batch.length);

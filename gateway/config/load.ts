@@ -1,8 +1,7 @@
 import { dirname, isAbsolute, join } from 'node:path';
 import { isLoopback } from '../../drivers/address.js';
 import { readTextFile } from '../../drivers/files/text-file.js';
-import { explain } from '../../drivers/system-errors.js';
-import { refuse } from '../../runtime/errors.js';
+import { readOrRefuse } from '../../drivers/system-errors.js';
 import { compile } from '../../runtime/planning/compile.js';
 import { TimeZone } from '../../runtime/time-zone.js';
 import { DEFAULT_ADDRESS } from '../api/protocol.js';
@@ -24,15 +23,8 @@ export function loadSetup(
   path: string,
   { environment = process.env, readFile = readTextFile }: LoadOptions = {},
 ): Setup {
-  const read = (file: string, hint: string): string => {
-    try {
-      return readFile(file);
-    } catch (error) {
-      return refuse('unreadable', undefined, `cannot read ${file}: ${explain(error)}`, hint);
-    }
-  };
   const document = new YamlDocument(
-    { name: path, text: read(path, 'weir init writes one to start from') },
+    { name: path, text: readOrRefuse(path, readFile, 'weir init writes one to start from') },
     environment,
   );
   const config = document.read(configSchema);
@@ -41,7 +33,7 @@ export function loadSetup(
 
   const folder = dirname(path);
   const file = isAbsolute(config.queries) ? config.queries : join(folder, config.queries);
-  const text = document.at(['queries'], () => read(file, `the path is relative to ${path}`));
+  const text = document.at(['queries'], () => readOrRefuse(file, readFile, `the path is relative to ${path}`));
   const program = compile(text, { file, timezone });
 
   const context: ConfigContext = { document, config, program, folder };

@@ -9,11 +9,12 @@ import { HEADER_WIDTH, offsetOfColumn, TIME } from '../rows.js';
 import { IndexedBag } from '../state/indexed-bag.js';
 import { Account } from '../state/memory.js';
 import { NONE } from '../state/slab.js';
+import { unique } from '../unique.js';
 import { Batch, type Rejection } from './batch.js';
 import type { StreamSchema } from './schema.js';
 import { NO_COUNTS, type StreamCounts } from './source.js';
 
-const TABLE_ROWS_MAX = 250_000;
+export const TABLE_ROWS_MAX = 250_000;
 
 const BY_KEY = 0;
 const TOO_MANY_ROWS: Rejection = { reason: 'too-many-rows', detail: `a table holds at most ${TABLE_ROWS_MAX} rows` };
@@ -88,7 +89,10 @@ export class Table implements Holder {
     const misfit = values.map((row) => batch.append(row)).find((rejection) => rejection !== undefined);
     const added = this.#rowsOf(batch);
     if (edit.kind === 'insert' && edit.replaces)
-      removed = [...new Map(added.flatMap((row) => this.#sharingKey(row)).map((row) => [identify(row), row])).values()];
+      removed = unique(
+        added.flatMap((row) => this.#sharingKey(row)),
+        identify,
+      );
     const rejection = misfit ?? this.#swap(removed, added);
     if (rejection === undefined) return edit.kind === 'insert' ? added.length : removed.length;
     const hint =

@@ -1,7 +1,9 @@
 /** The routes by which a change to one input of a join finds its partners in the others. */
+
 import { columnsIn } from '../expressions/expression.js';
 import type { PlanOf } from '../planning/plan.js';
 import { HEADER_WIDTH } from '../rows.js';
+import { unique } from '../unique.js';
 
 /** A look into one input. All offsets are in the joined row, in which the inputs' columns lie side by side. */
 export interface Probe {
@@ -39,7 +41,7 @@ export class JoinShape {
       const shared = inputs
         .map((_, other) => (other === input ? [] : this.#classesOf(input, [other])))
         .filter(({ length }) => length > 0);
-      const indexes = [...new Map(shared.map((list) => [String(list), list])).values()];
+      const indexes = unique(shared);
       return isConnected ? indexes : [...indexes, []];
     });
     const inputAt = (column: number): number =>

@@ -42,11 +42,10 @@ export class Catalog implements Environment {
   ) {}
 
   find({ text, span }: Name): Readable {
+    const found = findByName(this.readables, text);
+    if (found !== undefined) return found;
     const hint = suggest(text, namesOf(this.readables)) ?? `declare it further up: CREATE STREAM ${text} (…)`;
-    return (
-      findByName(this.readables, text) ??
-      refuse('unknown-name', span, `no stream, table or view named ${text} is defined above this`, hint)
-    );
+    return refuse('unknown-name', span, `no stream, table or view named ${text} is defined above this`, hint);
   }
 
   derive(query: QuerySyntax): Readable {

@@ -1,5 +1,6 @@
 import { type Fields, refer } from '../binding/bound.js';
 import { columnsIn, type Expression, operandsOf, test } from '../expressions/expression.js';
+import { unique } from '../unique.js';
 import type { Lowering } from './lowering.js';
 import { type Matching, makePlan } from './plan.js';
 import { attach, covers, isProbe, type Relation, type RelationOf, where, withColumn } from './relation.js';
@@ -48,7 +49,7 @@ function classesOf(equalities: readonly Equality[]): End[][] {
   let classes: End[][] = [];
   for (const { ends } of equalities) {
     const touched = classes.filter((members) => members.some(({ id }) => ends.some((end) => end.id === id)));
-    const merged = [...new Map([...touched.flat(), ...ends].map((end) => [end.id, end])).values()];
+    const merged = unique([...touched.flat(), ...ends], ({ id }) => id);
     classes = [...classes.filter((members) => !touched.includes(members)), merged];
   }
   return classes;

@@ -1,4 +1,5 @@
 /** Views and derived streams. */
+
 import {
   type BoundQuery,
   type BoundStatement,
@@ -13,13 +14,14 @@ import { turningPointsOf } from '../expressions/turning-points.js';
 import type { Functions } from '../functions/registry.js';
 import type { StreamOperator } from '../language/syntax.js';
 import { namesOf } from '../names.js';
+import { unique } from '../unique.js';
 import { Lowerer } from './lower.js';
 import { lagOf } from './lower-scan.js';
-import { holdsItsRows, makePlan, overPlans, type Plan } from './plan.js';
+import { holdsItsRows, isStreamEnd, makePlan, overPlans, type Plan } from './plan.js';
 import { QueryPlanner } from './plan-query.js';
 import { watchesIn } from './plan-watches.js';
 import type { Query, Readable, Triggers } from './query.js';
-import { passesThrough, reachOf, stepsIn, uniqueByContent } from './reach.js';
+import { passesThrough, reachOf, stepsIn } from './reach.js';
 import { type Relation, scanned } from './relation.js';
 import { splitAtBoundaries } from './roll-up.js';
 import { filter, instantsOf, netted, placed, project, sortKeys } from './steps.js';
@@ -119,12 +121,14 @@ function planRows(
   const order = operator === 'RSTREAM' ? query.order : [];
   const ids = [...new Set([...publishedFields(query), ...order.map(({ field }) => field)].map(({ id }) => id))];
   const rows = lowerer.exactly(new QueryPlanner(statement, lowerer, scan).plan(query), ids);
-  let plan = netted(rows.plan, operator === 'DSTREAM' ? 'lost' : 'gained');
+  let plan: Plan;
   if (operator === 'RSTREAM') {
     const { boundaries, arrivals } = triggersOf(statement, lowerer.sessions);
     const snapshots = boundaries.length === 1 && order.length === 0 ? snapshotsOf(rows.plan, boundaries[0]) : undefined;
     const inputs = [rows.plan, ...(boundaries.length > 0 ? [] : arrivals.map(instantsOf))];
     plan = snapshots ?? makePlan({ kind: 'rstream', boundaries, order: sortKeys(rows, order) }, inputs);
+  } else {
+    plan = netted(rows.plan, operator === 'DSTREAM' ? 'lost' : 'gained');
   }
   const finished = project(
     plan,
@@ -171,8 +175,8 @@ function triggersOf(statement: BoundStatement, sessions: readonly Plan[]): Trigg
   const streams = [...plansOf('stream'), ...inherited.flatMap(({ arrivals }) => arrivals)];
   const arrivals = [sessions, streams, plansOf('table')].find((plans) => plans.length > 0) ?? [];
   return {
-    boundaries: uniqueByContent(boundaries),
-    arrivals: [...new Map(arrivals.map((plan) => [plan.fingerprint, plan])).values()],
+    boundaries: unique(boundaries),
+    arrivals: unique(arrivals, ({ fingerprint }) => fingerprint),
   };
 }
 
@@ -207,8 +211,4 @@ function isStreamLike(): (plan: Plan) => boolean {
     (plan, of) =>
       isStreamEnd(plan) || (['filter', 'project', 'union', 'lag'].includes(plan.kind) && plan.inputs.every(of)),
   );
-}
-
-function isStreamEnd({ kind }: Plan): boolean {
-  return kind === 'source' || kind === 'stream';
 }

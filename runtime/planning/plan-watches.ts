@@ -3,6 +3,7 @@ import { type BoundFrom, type BoundSelect, type BoundStatement, conditionsIn, re
 import { textOf } from '../errors.js';
 import { columnsIn, contains, type Expression, has, operandsOf, test } from '../expressions/expression.js';
 import type { Functions } from '../functions/registry.js';
+import { unique } from '../unique.js';
 import { Lowerer } from './lower.js';
 import { QueryPlanner } from './plan-query.js';
 import type { Watch } from './query.js';
@@ -31,7 +32,7 @@ export function watchesIn(statement: BoundStatement, functions: Functions): Watc
     );
   });
   const all = [...own, ...statement.scans.flatMap(({ input }) => input.watches ?? [])];
-  return [...new Map(all.map((found) => [found.plan.fingerprint, found])).values()];
+  return unique(all, ({ plan }) => plan.fingerprint);
 }
 
 function itemsIn(from: BoundFrom): Item[] {

@@ -190,6 +190,11 @@ export function holdsItsRows({ kind }: Step): boolean {
   return HOLDING.includes(kind);
 }
 
+/** Whether a step gives the rows of a declared or a derived stream. */
+export function isStreamEnd({ kind }: Step): boolean {
+  return kind === 'source' || kind === 'stream';
+}
+
 export function hasStep(plan: Plan, ...kinds: Step['kind'][]): boolean {
   return overPlans<boolean>((step, of) => kinds.includes(step.kind) || step.inputs.some(of))(plan);
 }

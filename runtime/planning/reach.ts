@@ -1,17 +1,14 @@
 import type { BoundQuery, BoundStatement, Scan } from '../binding/bound.js';
 import { isRowWise } from '../binding/bound.js';
 import type { Steps } from '../calendar.js';
+import { unique } from '../unique.js';
 import { lagOf, lifetimeOf } from './lower-scan.js';
 import type { Reach } from './query.js';
-
-export function uniqueByContent<Item>(items: readonly Item[]): Item[] {
-  return [...new Map(items.map((item) => [JSON.stringify(item), item])).values()];
-}
 
 /** The stepped windows that a statement itself writes. */
 export function stepsIn({ scans }: BoundStatement): { steps: Steps; delayMs: number }[] {
   const lifetimes = scans.map(({ window }) => lifetimeOf(window, 0));
-  return uniqueByContent(
+  return unique(
     lifetimes.flatMap((found) => (found?.kind === 'stepped' ? { steps: found.steps, delayMs: found.delayMs } : [])),
   );
 }
@@ -35,11 +32,9 @@ export function reachOf(statement: BoundStatement): Reach {
   const inherits = ({ input }: Scan): boolean => isPassing || input.kind === 'view';
   const own = stepsIn(statement);
   const steps =
-    own.length > 0
-      ? own
-      : uniqueByContent(scans.map((scan) => (inherits(scan) ? (scan.input.reach.step ?? null) : null)));
+    own.length > 0 ? own : unique(scans.map((scan) => (inherits(scan) ? (scan.input.reach.step ?? null) : null)));
   const windows = scans.flatMap((scan) => (inherits(scan) ? scan.input.reach.windows : ownWindow(scan)));
-  return { step: (steps.length === 1 && steps[0]) || undefined, windows: uniqueByContent(windows) };
+  return { step: (steps.length === 1 && steps[0]) || undefined, windows: unique(windows) };
 }
 
 function ownWindow({ window, input }: Scan): Reach['windows'] {

@@ -4,7 +4,7 @@ import type { Holder } from '../operators/operator.js';
 import { Outlet, rethrow } from '../operators/outlet.js';
 import type { History } from '../operators/store.js';
 import { readableOf } from '../planning/catalog.js';
-import { overPlans, type Plan, type PlanOf } from '../planning/plan.js';
+import { isStreamEnd, overPlans, type Plan, type PlanOf } from '../planning/plan.js';
 import type { Query } from '../planning/query.js';
 import { reachesBefore } from '../results.js';
 import { HEADER_WIDTH } from '../rows.js';
@@ -58,7 +58,7 @@ export class Gatherer {
     const visit = JSON.stringify([plan.fingerprint, String(need.sinceMs), need]);
     if (this.#visited.has(visit)) return;
     this.#visited.add(visit);
-    if (plan.kind === 'source' || plan.kind === 'stream') this.#visitStream(plan, need);
+    if (isStreamEnd(plan)) this.#visitStream(plan, need);
     else if (!this.#copyIfHeld(plan)) for (const input of plan.inputs) this.#visit(input, this.#needOf(plan, need));
   }
 
