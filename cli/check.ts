@@ -28,7 +28,7 @@ async function checkTables(tables: readonly TableSetup[], warnings: Problem[]): 
   for (const setup of tables) {
     const content = await loadTable(setup, readTableAt);
     warnings.push(...content.warnings.map((message) => ({ code: 'table-file', message })));
-    lines.push(`input   ${setup.table.name} from ${setup.path}, with ${plural(content.rowCount, 'row')}`);
+    lines.push(`input   ${setup.stream.name} from ${setup.path}, with ${plural(content.rowCount, 'row')}`);
   }
   return lines;
 }
@@ -42,7 +42,8 @@ function describeProgram({ streams, tables, queries }: Program): string[] {
 function describeWiring({ inputs, outputs }: Setup): string[] {
   return [
     ...inputs.map(
-      ({ stream, transport, format }) => `input   ${stream.name} from ${describeTransport(transport)}, as ${format}`,
+      ({ stream, transport, format }) =>
+        `input   ${stream.name} from ${describeTransport(transport)}, as ${format.name}`,
     ),
     ...outputs.map(
       ({ queries, transport }) => `output  ${namesOf(queries).join(', ')} to ${describeTransport(transport)}`,

@@ -33,9 +33,10 @@ weir
 weir
   .command('replay')
   .description('run queries over recorded files')
-  .argument('<queries>', 'the queries file')
-  .option('--input <name=file>', 'CSV or NDJSON for a stream or table, once for each; - is standard input', collect)
-  .option('--decode <name=device>', 'read that input as csv, json or the lines of a device', collect)
+  .argument('<queries>', 'the queries file, or a config whose queries, tables and inputs to use')
+  .option('--input <name=file>', 'the file for a stream or table, once for each; - is standard input', collect)
+  .option('--decode <name=device>', 'read that input as a format, or as what a device sends', collect)
+  .option('--with <name.key=value>', 'any key of an input in weir.yaml, as in Reads.fields.tag=epc', collect)
   .option('--until <time>', 'run to this instant, as Unix time or 2024-05-01T10:15:00Z')
   .option('--timezone <zone>', 'the zone of times written without one (default: UTC)')
   .addOption(formatOption())

@@ -1,4 +1,3 @@
-import { describeCounts } from '../drivers/reports.js';
 import { plural, printable } from '../drivers/text.js';
 import { UnmatchedKeys } from '../drivers/unmatched.js';
 import { Engine } from '../runtime/engine.js';
@@ -12,13 +11,18 @@ import { Progress } from './replay/progress.js';
 import { Recording, type RecordingHost } from './replay/recording.js';
 import { fillTable } from './replay/tables.js';
 
-/** Runs queries over recorded files. It fails if a query stops, or if a file has lines and none could be read. */
-export async function replay(queriesFile: string, options: ReplayOptions): Promise<number> {
-  const program = compileFile(queriesFile, options.timezone);
+/** Runs a queries file, or a config's, over recorded files. It fails if a query stops, or if a file has lines and none could be read. */
+export async function replay(source: string, options: ReplayOptions): Promise<number> {
+  const isConfig = /\.ya?ml$/i.test(source);
+  const setup = isConfig
+    ? (await import('../gateway/config/load.js')).loadSetup(source, { timezone: options.timezone })
+    : undefined;
+  const program = setup?.program ?? compileFile(source, options.timezone);
   const untilMs = resolveUntil(options, program);
-  const inputs = resolveFiles(options, program);
-  const files = inputs.filter(({ stream }) => stream.kind === 'stream');
-  printWarnings(program.warnings);
+  const warnings = [...program.warnings];
+  const inputs = await resolveFiles(options, program, setup, warnings);
+  const files = inputs.filter(({ decoding }) => decoding.stream.kind === 'stream');
+  printWarnings(warnings);
 
   const progress = new Progress(sum(files.map(({ byteCount }) => byteCount ?? Number.NaN)) || undefined);
   const tell = (line: string): void => {
@@ -50,17 +54,19 @@ export async function replay(queriesFile: string, options: ReplayOptions): Promi
     },
   };
   for (const { name } of program.streams) {
-    if (!files.some(({ stream }) => stream.name === name)) host.warn(`${name} has no --input, so it stays empty`);
+    if (!files.some(({ decoding }) => decoding.stream.name === name))
+      host.warn(`${name} has no --input, so it stays empty`);
   }
 
   const tableTotals: string[] = [];
-  for (const file of inputs) if (file.stream.kind === 'table') tableTotals.push(await fillTable(file, engine, warn));
+  for (const file of inputs)
+    if (file.decoding.stream.kind === 'table') tableTotals.push(await fillTable(file, engine, warn));
 
   const recordings = files.map((file) => new Recording(file, host));
   try {
     await feedInTimeOrder(recordings, engine, (completeThroughMs) => {
       printer.printThrough(completeThroughMs);
-      const readings = sum(files.map(({ stream }) => engine.counts(stream.name).received));
+      const readings = sum(recordings.map(({ stream }) => engine.counts(stream).received));
       progress.update(sum(recordings.map(({ bytesRead }) => bytesRead)), readings, completeThroughMs);
     });
     if (untilMs === undefined) engine.finish();
@@ -70,14 +76,10 @@ export async function replay(queriesFile: string, options: ReplayOptions): Promi
     progress.erase();
   }
 
-  for (const { file, rejected, beyondCount, order } of recordings) {
-    const counts = engine.counts(file.stream.name);
-    const parts = [describeCounts(file.stream.name, counts, [rejected])];
-    if (order.movedCount > 0) parts.push(`${order.movedCount} moved to a later time`);
-    if (beyondCount > 0) parts.push(`${beyondCount} after --until`);
-    tell(parts.join(', '));
-    if (counts.received + beyondCount === 0 && Object.keys(rejected).length > 0)
-      fail(`no line of ${file.name} could be read`);
+  for (const recording of recordings) {
+    const counts = engine.counts(recording.stream);
+    tell(recording.describe(counts));
+    if (recording.isUnreadable(counts)) fail(`no line of ${recording.file.name} could be read`);
   }
   for (const line of [...tableTotals, ...unmatched.describeTotals()]) tell(line);
   tell(plural(printer.count, 'result'));

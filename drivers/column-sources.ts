@@ -1,23 +1,33 @@
 import type { StreamSchema } from '../runtime/input/schema.js';
 import { foldName } from '../runtime/names.js';
 import type { Value } from '../runtime/values.js';
-import type { Device } from './devices/device.js';
-import type { ColumnSource } from './intake.js';
+
+/** Where one of a stream's columns gets its value. */
+export type ColumnSource =
+  | { readonly kind: 'field'; readonly name: string; readonly isOptional?: boolean }
+  | { readonly kind: 'capture'; readonly index: number }
+  | { readonly kind: 'constant'; readonly value: Value }
+  /** The time of arrival, for a device that has no clock. */
+  | { readonly kind: 'arrival' };
 
 /** What an input says about its stream's columns, by column name. */
 export interface ColumnSettings {
   readonly captures?: readonly string[] | undefined;
   readonly set?: Readonly<Record<string, Value>> | undefined;
   readonly fields?: Readonly<Record<string, string>> | undefined;
-  readonly device?: Device | undefined;
+  /** The fields of a device. */
+  readonly offers?: readonly string[] | undefined;
 }
+
+/** What recordings and payloads usually call their time. */
+export const TIME_NAMES: readonly string[] = ['time', 'timestamp'];
 
 /**
  * Decides where each column comes from. Constants and topic captures win over the payload, so that a sensor cannot
  * speak in another's name; a column that nothing mentions takes the field of its own name.
  */
 export function columnSources(stream: StreamSchema, settings: ColumnSettings): ColumnSource[] {
-  const { captures = [], set = {}, fields = {}, device } = settings;
+  const { captures = [], set = {}, fields = {}, offers } = settings;
   return stream.columns.map((column, index) => {
     const isThis = (name: string): boolean => foldName(name) === foldName(column.name);
     const constant = Object.keys(set).find(isThis);
@@ -25,7 +35,8 @@ export function columnSources(stream: StreamSchema, settings: ColumnSettings): C
     if (captures.some(isThis)) return { kind: 'capture', index: captures.findIndex(isThis) };
     const mapped = Object.keys(fields).find(isThis);
     if (mapped !== undefined) return { kind: 'field', name: fields[mapped] };
-    if (index === stream.timeColumn && device?.offers.some(isThis) === false) return { kind: 'arrival' };
-    return { kind: 'field', name: column.name };
+    const isTime = index === stream.timeColumn || (column.type === 'TIMESTAMP' && TIME_NAMES.some(isThis));
+    if (!isTime || offers === undefined || offers.some(isThis)) return { kind: 'field', name: column.name };
+    return offers.includes('time') ? { kind: 'field', name: 'time' } : { kind: 'arrival' };
   });
 }

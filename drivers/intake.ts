@@ -1,32 +1,21 @@
-import { Batch, type Rejection } from '../runtime/input/batch.js';
-import type { StreamSchema } from '../runtime/input/schema.js';
-import type { Value } from '../runtime/values.js';
-import type { Decoder, Field, Format, Readings } from './formats/decoder.js';
-import { textOfFrame } from './text.js';
-import type { Frame } from './transport.js';
-
-/** Where one of a stream's columns gets its value. */
-export type ColumnSource =
-  | { readonly kind: 'field'; readonly name: string }
-  | { readonly kind: 'capture'; readonly index: number }
-  | { readonly kind: 'constant'; readonly value: Value }
-  /** The time of arrival, for a device that has no clock. */
-  | { readonly kind: 'arrival' };
+import type { Batch, Rejection } from '../runtime/input/batch.js';
+import type { Decoding } from './decoding.js';
+import type { Dialogue } from './dialogue.js';
+import type { Decoder, Field, Format, Framing, Readings } from './formats/decoder.js';
+import { PresenceStage } from './presence/stage.js';
+import { RowBuilder } from './row-builder.js';
+import { type Frame, textOfFrame } from './text.js';
 
 /** A frame, with whatever its taker needs to say where it came from. */
 export interface Delivery {
   readonly frame: Frame;
-  /** A frame with a topic is a message, which stands alone. One without is a line among others. */
+  /** A frame with a topic is a message, which stands alone. One without is a line or a chunk among others. */
   readonly topic?: string | undefined;
-  /** The parts of its topic that stand for columns. */
-  readonly captures?: readonly string[] | undefined;
 }
 
 export interface IntakeOptions<Origin extends Delivery> {
-  readonly stream: StreamSchema;
+  readonly decoding: Decoding;
   readonly format: Format;
-  /** One for each column. */
-  readonly sources: readonly ColumnSource[];
   /** Fields that fill no column, but may tell `arrivalMs` when a recorded reading came. */
   readonly timeFields?: readonly Field[];
   arrivalMs(timeValues: readonly unknown[]): number;
@@ -34,48 +23,104 @@ export interface IntakeOptions<Origin extends Delivery> {
   readonly untilMs?: number | undefined;
   /** The batch and its origins, one for each reading, are cleared on return. */
   onBatch(batch: Batch, origins: readonly Origin[]): void;
-  onRejected(rejection: Rejection, origin: Origin): void;
+  /** `frame` is the origin's, or the bad part of it. */
+  onRejected(rejection: Rejection, origin: Origin, frame: Frame): void;
   onWarning(message: string): void;
 }
 
 const NO_VALUES: readonly unknown[] = [];
+const BAD_TOPIC: Rejection = { reason: 'bad-topic', detail: 'the text around a capture does not match' };
 
 /** Turns one input's frames into batches for a stream. A bad reading is rejected alone, even from the middle of a list. */
 export class Intake<Origin extends Delivery> {
-  readonly batch: Batch;
+  /** Stands between the decoder and the stream, if the input asks for it. Its host passes time to it. */
+  readonly presence: PresenceStage | undefined;
   /** Readings left out for being after `untilMs`. */
   beyondCount = 0;
-  readonly #origins: Origin[] = [];
+  /** Good frames that held no reading. */
+  idleCount = 0;
+  #foundCount = 0;
   #origin: Origin | undefined;
+  #captures: readonly string[] | undefined;
+  readonly #origins: Origin[] = [];
+  readonly #rows: RowBuilder;
   readonly #decoder: Decoder;
-  readonly #values: unknown[] = [];
+  readonly #framing: Framing;
   readonly #options: IntakeOptions<Origin>;
 
   constructor(options: IntakeOptions<Origin>) {
-    const { stream, sources, format, timeFields = [] } = options;
+    const { decoding, format, timeFields = [], untilMs = Infinity, onWarning } = options;
     this.#options = options;
-    this.batch = new Batch(stream);
-    const fields = sources.flatMap((source, index) =>
-      source.kind === 'field' ? [{ name: source.name, type: stream.columns[index].type }] : [],
-    );
+    this.#framing = format.framing;
+    this.#rows = new RowBuilder(decoding);
+    const presence =
+      decoding.presence &&
+      new PresenceStage(decoding.presence, {
+        fields: this.#rows.fields,
+        add: (values, timeMs) => this.#addRow(values, timeMs),
+        warn: onWarning,
+      });
+    this.presence = presence;
+    const { fields } = presence ?? this.#rows;
     const readings: Readings = {
-      add: (values) => this.#add(values, timeFields.length > 0 ? values.slice(fields.length) : NO_VALUES),
-      reject: (rejection) => options.onRejected(rejection, this.#origin as Origin),
-      warn: options.onWarning,
+      add: (values) => {
+        this.#foundCount++;
+        const arrivalMs = options.arrivalMs(timeFields.length > 0 ? values.slice(fields.length) : NO_VALUES);
+        if (presence === undefined) this.#addRow(values, arrivalMs);
+        else if (arrivalMs > untilMs) this.beyondCount++;
+        else this.#reject(presence.read(values, this.#captures, arrivalMs));
+      },
+      reject: (rejection, frame) => this.#reject(rejection, frame),
+      warn: onWarning,
+      idle: (sender) => {
+        this.idleCount++;
+        presence?.tracker.hear(presence.readerOf(sender, this.#captures));
+      },
+      offline: (sender) => {
+        this.idleCount++;
+        presence?.tracker.setOffline(presence.readerOf(sender, this.#captures));
+      },
     };
     this.#decoder = format.createDecoder([...fields, ...timeFields], readings);
   }
 
+  get batch(): Batch {
+    return this.#rows.batch;
+  }
+
+  /** How many readings and idle frames the decoder has made out. */
+  get understoodCount(): number {
+    return this.#foundCount + this.idleCount;
+  }
+
   take(origin: Origin): void {
+    const { frame, topic } = origin;
+    const pattern = topic === undefined ? undefined : this.#options.decoding.topic;
     this.#origin = origin;
-    if (!this.#options.format.isLines) {
-      this.#decoder.decode(origin.frame);
+    this.#captures = pattern?.match(topic as string);
+    if (pattern !== undefined && this.#captures === undefined) {
+      this.#reject(BAD_TOPIC);
       return;
     }
-    for (const line of textOfFrame(origin.frame).split(/[\r\n]+/)) {
-      if (line.trim() !== '') this.#decoder.decode(line);
+    if (this.#framing !== 'line') {
+      this.#decoder.decode(frame, topic);
+    } else {
+      for (const line of textOfFrame(frame).split(/[\r\n]+/)) if (line.trim() !== '') this.#decoder.decode(line, topic);
     }
-    if (origin.topic !== undefined) this.#decoder.endMessage?.();
+    if (topic === undefined) return;
+    if (this.#framing === 'chunk') this.end();
+    this.#decoder.endMessage?.();
+  }
+
+  /** The talk with a device that has to be asked, if this is one. `originOf` is called as each reply is taken. */
+  converse(originOf: (reply: Uint8Array) => Origin): Dialogue | undefined {
+    const dialogue = this.#decoder.converse?.();
+    return dialogue && this.#follow(dialogue, originOf);
+  }
+
+  /** The port has closed, or the file has ended. */
+  end(): void {
+    if (this.#origin !== undefined) this.#decoder.end?.();
   }
 
   flush(): void {
@@ -85,27 +130,33 @@ export class Intake<Origin extends Delivery> {
     this.#origins.length = 0;
   }
 
-  #add(fieldValues: readonly unknown[], timeValues: readonly unknown[]): void {
-    const { sources, untilMs = Infinity } = this.#options;
-    const { batch } = this;
-    const origin = this.#origin as Origin;
-    const arrivalMs = this.#options.arrivalMs(timeValues);
-    let field = 0;
-    for (let index = 0; index < sources.length; index++) {
-      const source = sources[index];
-      if (source.kind === 'field') this.#values[index] = fieldValues[field++];
-      else if (source.kind === 'capture') this.#values[index] = origin.captures?.[source.index];
-      else this.#values[index] = source.kind === 'constant' ? source.value : new Date(arrivalMs);
+  *#follow(dialogue: Dialogue, originOf: (reply: Uint8Array) => Origin): Dialogue {
+    this.#origin = originOf(new Uint8Array());
+    let step = dialogue.next();
+    while (!step.done) {
+      const reply = yield step.value;
+      this.#origin = originOf(reply.bytes);
+      step = dialogue.next(reply);
     }
+    return step.value;
+  }
+
+  #addRow(fieldValues: readonly unknown[], arrivalMs: number): void {
+    const { batch } = this;
     if (batch.isFull) this.flush();
-    const rejection = batch.append(this.#values, arrivalMs);
+    const rejection = this.#rows.add(fieldValues, this.#captures, arrivalMs);
     if (rejection !== undefined) {
-      this.#options.onRejected(rejection, origin);
-    } else if (batch.timeOf(batch.length - 1) > untilMs) {
+      this.#reject(rejection);
+    } else if (batch.timeOf(batch.length - 1) > (this.#options.untilMs ?? Infinity)) {
       batch.length--;
       this.beyondCount++;
     } else {
-      this.#origins.push(origin);
+      this.#origins.push(this.#origin as Origin);
     }
+  }
+
+  #reject(rejection: Rejection | undefined, frame?: Frame): void {
+    const origin = this.#origin as Origin;
+    if (rejection !== undefined) this.#options.onRejected(rejection, origin, frame ?? origin.frame);
   }
 }

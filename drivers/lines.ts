@@ -1,13 +1,5 @@
 import type { Rejection } from '../runtime/input/batch.js';
 
-export const FILE_LINE_LENGTH_MAX = 1024 * 1024;
-
-/** A line of a file. */
-export interface Line {
-  readonly frame: string;
-  readonly number: number;
-}
-
 export interface LineEvents {
   /** Blank lines come too. `number` counts from 1. */
   onLine(line: string, number: number): void;

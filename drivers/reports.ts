@@ -1,6 +1,7 @@
 /** The words in which a gateway and a replay account for their input. */
 import type { StreamCounts, Untimely } from '../runtime/input/source.js';
 import { DAY_MS, formatDuration, formatTime } from '../runtime/time.js';
+import type { Delivery, Intake } from './intake.js';
 import { plural } from './text.js';
 
 /** `cause` says what moved time past a late reading, where that is known. */
@@ -42,4 +43,12 @@ export function describeCounts(stream: string, counts: StreamCounts, rejected: R
   if (counts.nulled > 0) parts.push(`${plural(counts.nulled, 'value')} taken as NULL`);
   if (counts.hurried > 0) parts.push(`${counts.hurried} hurried by a full reorder buffer`);
   return `${stream}: ${parts.join(', ')}`;
+}
+
+/** What an input has to add to its stream's counts. */
+export function describeIntake({ presence, idleCount }: Pick<Intake<Delivery>, 'presence' | 'idleCount'>): string[] {
+  return [
+    ...(presence ? [presence.describe()] : []),
+    ...(idleCount > 0 ? [`${plural(idleCount, 'frame')} with no reading`] : []),
+  ];
 }

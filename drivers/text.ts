@@ -1,4 +1,5 @@
-import type { Frame } from './transport.js';
+/** One message, one line, or a run of bytes. */
+export type Frame = string | Uint8Array;
 
 const SAMPLE_LENGTH_MAX = 160;
 const utf8 = new TextDecoder();
@@ -6,6 +7,10 @@ const utf8 = new TextDecoder();
 /** Bytes that are not UTF-8 come out as U+FFFD, and a byte order mark is dropped. */
 export function textOfFrame(frame: Frame): string {
   return typeof frame === 'string' ? frame : utf8.decode(frame);
+}
+
+export function bytesOfFrame(frame: Frame): Uint8Array {
+  return typeof frame === 'string' ? Buffer.from(frame) : frame;
 }
 
 /** Makes outside text safe to print: it can neither start a line of its own nor steer the terminal. */

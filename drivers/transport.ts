@@ -1,9 +1,8 @@
 /** What a gateway asks of any way in or out. */
 import type { Rejection } from '../runtime/input/batch.js';
 import type { Result } from '../runtime/results.js';
-
-/** One message, or one line. */
-export type Frame = string | Uint8Array;
+import type { Dialogue } from './dialogue.js';
+import type { Frame } from './text.js';
 
 export type LinkStatus = { readonly isUp: true } | { readonly isUp: false; readonly reason: string };
 
@@ -13,6 +12,11 @@ export interface InputEvents {
   onFrame(frame: Frame, topic?: string): void;
   /** For what is turned away before it can be decoded. */
   onRejected(rejection: Rejection, frame: Frame, topic?: string): void;
+  onWarning(message: string): void;
+  /** Starts the talk with a device that has to be asked, if this is one. */
+  converse(): Dialogue | undefined;
+  /** How many frames have made sense so far. */
+  readonly understoodCount: number;
 }
 
 export interface OutputEvents {

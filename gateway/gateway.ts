@@ -1,5 +1,4 @@
 import type { Cancel, Clock } from '../drivers/clock.js';
-import { loadFormat } from '../drivers/load-format.js';
 import type { Broker } from '../drivers/mqtt/broker.js';
 import { describeCounts, describeTableCounts } from '../drivers/reports.js';
 import { orExplain } from '../drivers/system-errors.js';
@@ -130,7 +129,7 @@ export class Gateway {
 
   async #openTable(setup: TableSetup): Promise<void> {
     const replace = (batches: readonly Batch[]): Rejection | undefined =>
-      this.#between(() => this.#engine.replaceTable(setup.table.name, batches));
+      this.#between(() => this.#engine.replaceTable(setup.stream.name, batches));
     this.#connections.push(await TableWatch.open(setup, { ...this.#host, replace }));
   }
 
@@ -155,7 +154,7 @@ export class Gateway {
   async #openInput(setup: InputSetup): Promise<void> {
     const { clock, log, transports } = this.#host;
     const host = { clock, log, wake: () => this.#wake(), push: (batch: Batch) => this.#push(batch) };
-    const input = new GatewayInput(setup, await loadFormat(setup.format), host);
+    const input = new GatewayInput(setup, await setup.format.load(), host);
     this.#inputs.push(input);
     this.#connections.push(
       await orExplain(
@@ -235,7 +234,8 @@ export class Gateway {
     this.#engine.tick(now);
     this.#outputs.flush();
     if (now.monotonicMs - this.#reportedAtMs >= HOUR_MS) this.#report();
-    this.#scheduleTurn(Math.min(SLEEP_MAX_MS, Math.max(1, this.#engine.idleMs(now))));
+    const idleMs = Math.min(this.#engine.idleMs(now), ...this.#inputs.map(({ deadlineMs }) => deadlineMs - now.wallMs));
+    this.#scheduleTurn(Math.min(SLEEP_MAX_MS, Math.max(1, idleMs)));
   }
 
   /** The totals since the start. */
@@ -247,7 +247,11 @@ export class Gateway {
       const inputs = this.#inputs.filter(({ setup }) => setup.stream.name === name);
       const rejected = inputs.map((input) => input.rejected.counts);
       const counts = this.#engine.counts(name);
-      if (kind === 'stream') log('info', describeCounts(name, counts, rejected));
+      if (kind === 'stream')
+        log(
+          'info',
+          [describeCounts(name, counts, rejected), ...inputs.flatMap((input) => input.describe())].join(', '),
+        );
       else if (inputs.length > 0) log('info', describeTableCounts(name, counts, rejected));
     }
     for (const line of [...this.#unmatched.describeTotals(), ...this.#outputs.describeLosses()]) log('warn', line);

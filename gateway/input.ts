@@ -1,14 +1,17 @@
 import type { Clock } from '../drivers/clock.js';
+import type { Dialogue } from '../drivers/dialogue.js';
 import type { Format } from '../drivers/formats/decoder.js';
 import { type Delivery, Intake } from '../drivers/intake.js';
-import { describeUntimely } from '../drivers/reports.js';
-import { sampleOf } from '../drivers/text.js';
-import type { Frame, InputEvents, LinkStatus } from '../drivers/transport.js';
+import { describeIntake, describeUntimely } from '../drivers/reports.js';
+import { type Frame, sampleOf } from '../drivers/text.js';
+import type { InputEvents, LinkStatus } from '../drivers/transport.js';
 import type { Batch, Rejection } from '../runtime/input/batch.js';
 import type { Untimely } from '../runtime/input/source.js';
 import { describeTransport, type InputSetup } from './config/setup.js';
 import { LinkWatch } from './link-watch.js';
 import { type Log, Troubles } from './log.js';
+
+const WARNING_KIND_LENGTH = 24;
 
 export interface InputHost {
   readonly clock: Clock;
@@ -23,6 +26,7 @@ export interface InputHost {
 export class GatewayInput implements InputEvents {
   readonly link: LinkWatch;
   readonly rejected: Troubles;
+  readonly #label: string;
   readonly #untimely: Troubles;
   readonly #warnings: Troubles;
   readonly #intake: Intake<Delivery>;
@@ -34,35 +38,57 @@ export class GatewayInput implements InputEvents {
     host: InputHost,
   ) {
     const { clock, log } = host;
-    const { stream, sources, transport } = setup;
-    const label = `${stream.name} from ${describeTransport(transport)}`;
+    const { stream, transport } = setup;
+    this.#label = `${stream.name} from ${describeTransport(transport)}`;
     this.#host = host;
-    this.link = new LinkWatch(label, clock, log);
+    this.link = new LinkWatch(this.#label, clock, log);
     this.rejected = new Troubles(clock, log);
     this.#untimely = new Troubles(clock, log);
     this.#warnings = new Troubles(clock, log);
     this.#intake = new Intake<Delivery>({
-      stream,
+      decoding: setup,
       format,
-      sources,
       arrivalMs: () => clock.read().wallMs,
       onBatch: (batch, origins) => this.#push(batch, origins),
-      onRejected: (rejection, { frame, topic }) => this.onRejected(rejection, frame, topic),
-      onWarning: (message) => this.#warnings.add('warning', () => `${label}: ${message}`),
+      onRejected: (rejection, { topic }, frame) => this.onRejected(rejection, frame, topic),
+      onWarning: (message) => this.onWarning(message),
     });
   }
 
-  readonly onStatus = (status: LinkStatus): void => this.link.onStatus(status);
+  get understoodCount(): number {
+    return this.#intake.understoodCount;
+  }
+
+  /** When, by the wall clock, a flush will have something to give though nothing arrives. */
+  get deadlineMs(): number {
+    return this.#intake.presence?.tracker.deadlineMs ?? Infinity;
+  }
+
+  readonly onStatus = (status: LinkStatus): void => {
+    this.link.onStatus(status);
+    this.#catchUp();
+    this.#intake.presence?.tracker.setLink(status.isUp);
+    if (!status.isUp) this.#intake.end();
+    this.#host.wake();
+  };
 
   onFrame(frame: Frame, topic?: string): void {
-    const { transport } = this.setup;
-    const captures = transport.kind === 'mqtt' ? transport.topic.match(topic ?? '') : [];
-    if (captures === undefined) {
-      this.onRejected({ reason: 'bad-topic', detail: 'the text around a capture does not match' }, frame, topic);
-      return;
-    }
-    this.#intake.take({ frame, topic, captures });
+    this.#catchUp();
+    this.#intake.take({ frame, topic });
     this.#host.wake();
+  }
+
+  converse(): Dialogue | undefined {
+    return this.#intake.converse((frame) => {
+      this.#catchUp();
+      this.#host.wake();
+      return { frame };
+    });
+  }
+
+  /** Kinds go by the first words, so that one warning does not hush another. The rest of it may quote the input. */
+  onWarning(message: string): void {
+    this.#warnings.add(message.slice(0, WARNING_KIND_LENGTH), () => `${this.#label}: ${message}`);
   }
 
   onRejected({ reason, detail }: Rejection, frame: Frame, topic?: string): void {
@@ -70,7 +96,17 @@ export class GatewayInput implements InputEvents {
   }
 
   flush(): void {
+    this.#catchUp();
     this.#intake.flush();
+  }
+
+  /** What it has to add to its stream's totals. */
+  describe(): string[] {
+    return describeIntake(this.#intake);
+  }
+
+  #catchUp(): void {
+    this.#intake.presence?.tracker.passTime(this.#host.clock.read().wallMs);
   }
 
   #push(batch: Batch, origins: readonly Delivery[]): void {

@@ -2,6 +2,8 @@ import type { Clock } from '../drivers/clock.js';
 import { printable } from '../drivers/text.js';
 import { MINUTE_MS } from '../runtime/time.js';
 
+const KINDS_MAX = 32;
+
 export type Level = 'info' | 'warn' | 'error';
 
 export type Log = (level: Level, message: string) => void;
@@ -16,7 +18,7 @@ export function textLog(clock: Clock, write: (line: string) => void): Log {
 
 /**
  * Counts troubles by kind, and logs each kind at most once a minute, so that a noisy cable cannot fill the journal.
- * The kinds come from our own code and never from input, which keeps their number small.
+ * Memory: `KINDS_MAX` kinds; any further ones count as one.
  */
 export class Troubles {
   readonly #kinds = new Map<string, { count: number; loggedCount: number; loggedAtMs: number }>();
@@ -33,7 +35,8 @@ export class Troubles {
   }
 
   /** `describe` is called only if this one is to be logged. */
-  add(kind: string, describe: () => string, count = 1): void {
+  add(wanted: string, describe: () => string, count = 1): void {
+    const kind = this.#kinds.size < KINDS_MAX || this.#kinds.has(wanted) ? wanted : 'other';
     const tally = this.#kinds.get(kind) ?? { count: 0, loggedCount: 0, loggedAtMs: -Infinity };
     this.#kinds.set(kind, tally);
     const unlogged = tally.count - tally.loggedCount;

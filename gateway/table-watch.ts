@@ -18,11 +18,9 @@ export interface TableHost {
 }
 
 /** Reads a table's file before a start, when a fault in it is a mistake in the config. */
-export async function loadTable(
-  { table, path }: TableSetup,
-  readTable: Transports['readTable'],
-): Promise<TableContent> {
-  const outcome = await readTable(path, table);
+export async function loadTable(setup: TableSetup, readTable: Transports['readTable']): Promise<TableContent> {
+  const { stream: table, path } = setup;
+  const outcome = await readTable(path, setup);
   if ('fault' in outcome)
     return refuse('bad-table', undefined, outcome.fault, `mend the file, or take ${table.name} out of tables`);
   return outcome.rowCount > 0 ? outcome : { ...outcome, warnings: [`${path} has no rows, so ${table.name} is empty`] };
@@ -64,7 +62,7 @@ export class TableWatch implements Closable {
     if (this.#isClosed) return;
     this.#cancelPoll = this.#host.clock.after(POLL_MS, async () => {
       const fault = await this.#poll().catch(messageOf);
-      if (fault !== undefined) this.#host.log('warn', `${this.#setup.table.name} keeps its old rows: ${fault}`);
+      if (fault !== undefined) this.#host.log('warn', `${this.#setup.stream.name} keeps its old rows: ${fault}`);
       this.#schedule();
     });
   }
@@ -72,12 +70,12 @@ export class TableWatch implements Closable {
   /** Returns why a new version was turned down, once for each. */
   async #poll(): Promise<string | undefined> {
     const { transports } = this.#host;
-    const { path, table } = this.#setup;
+    const { path } = this.#setup;
     const version = await transports.versionOfFile(path);
     const hasSettled = version === this.#seenVersion;
     this.#seenVersion = version;
     if (!hasSettled || version === this.#takenVersion) return undefined;
-    const outcome = await transports.readTable(path, table);
+    const outcome = await transports.readTable(path, this.#setup);
     if ((await transports.versionOfFile(path)) !== version || this.#isClosed) return undefined;
     this.#takenVersion = version;
     if ('fault' in outcome) return outcome.fault;
@@ -85,7 +83,7 @@ export class TableWatch implements Closable {
   }
 
   #apply({ batches, rowCount, warnings }: TableContent, verb: string): string | undefined {
-    const { path, table } = this.#setup;
+    const { path, stream: table } = this.#setup;
     const rejection = this.#host.replace(batches);
     if (rejection !== undefined) return `${path}: ${rejection.detail}`;
     for (const warning of warnings) this.#host.log('warn', warning);

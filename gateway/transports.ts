@@ -1,5 +1,6 @@
 import type { Address } from '../drivers/address.js';
 import type { Clock } from '../drivers/clock.js';
+import type { Decoding } from '../drivers/decoding.js';
 import { FileOutput } from '../drivers/files/file-output.js';
 import { readTableAt, type TableOutcome, versionOfFile } from '../drivers/files/table-file.js';
 import type { Broker } from '../drivers/mqtt/broker.js';
@@ -8,7 +9,6 @@ import { encodeJson } from '../drivers/results/json.js';
 import { openTerminalOutput } from '../drivers/results/terminal-output.js';
 import type { Closable, InputEvents, Output, OutputEvents } from '../drivers/transport.js';
 import { assert } from '../runtime/errors.js';
-import type { StreamSchema } from '../runtime/input/schema.js';
 import type { Query } from '../runtime/planning/query.js';
 import type { Desk } from './api/desk.js';
 import type { Api } from './api/server.js';
@@ -22,7 +22,7 @@ export interface Transports {
   /** `currentQueries` follows the program as statements change it. */
   openOutput(output: OutputSetup, events: OutputEvents, currentQueries: () => readonly Query[]): Promise<Output>;
   startApi(address: Address, desk: Desk, log: Log): Promise<Api>;
-  readTable(path: string, table: StreamSchema): Promise<TableOutcome>;
+  readTable(path: string, decoding: Decoding): Promise<TableOutcome>;
   versionOfFile(path: string): Promise<string>;
 }
 
@@ -52,7 +52,8 @@ export function systemTransports(clock: Clock): Transports {
     async openInput(transport, events) {
       if (transport.kind === 'serial') {
         const { openSerialInput } = await import('../drivers/serial/input.js');
-        return openSerialInput(transport, clock, events);
+        const { loadSerialDriver } = await import('../drivers/serial/drivers.js');
+        return openSerialInput(transport, await loadSerialDriver(transport.driver), clock, events);
       }
       const { openMqttInput } = await import('../drivers/mqtt/input.js');
       return openMqttInput(

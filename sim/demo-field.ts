@@ -1,4 +1,4 @@
-import { MightyOhmEmulator } from '../drivers/devices/mightyohm.js';
+import { MightyOhmEmulator } from '../drivers/emulators/mightyohm.js';
 import { Random } from './random.js';
 
 /** The story repeats at this interval. */

@@ -19,7 +19,7 @@ export async function feedInTimeOrder(
     const [next] = open.sort((left, right) => firstMs(left) - firstMs(right));
     next.push();
     // A stream whose files have ended keeps pace with the others, or its windows would stay open until the very end.
-    const live = new Set(open.map(({ file }) => file.stream.name));
+    const live = new Set(open.map(({ stream }) => stream));
     const completeThroughMs = Math.min(...[...live].map((stream) => engine.completeThroughMs(stream)));
     for (const stream of streams) {
       if (!live.has(stream) && completeThroughMs > -Infinity) engine.advance(completeThroughMs, stream);

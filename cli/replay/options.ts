@@ -1,9 +1,9 @@
 import { accessSync, constants, statSync } from 'node:fs';
-import { DEVICES } from '../../drivers/devices/index.js';
+import { type Decoding, plainDecoding } from '../../drivers/decoding.js';
 import { bytesOfFile } from '../../drivers/files/text-file.js';
-import { isDeviceName } from '../../drivers/load-format.js';
 import { readOrRefuse } from '../../drivers/system-errors.js';
-import { refuse } from '../../runtime/errors.js';
+import type { Setup } from '../../gateway/config/setup.js';
+import { type Problem, refuse } from '../../runtime/errors.js';
 import { coerceNumber } from '../../runtime/input/coerce.js';
 import type { StreamSchema } from '../../runtime/input/schema.js';
 import { findByName, namesOf, suggest } from '../../runtime/names.js';
@@ -14,6 +14,7 @@ import type { RecordingFile } from './recording.js';
 export interface ReplayOptions {
   readonly input?: readonly string[];
   readonly decode?: readonly string[];
+  readonly with?: readonly string[];
   readonly until?: string;
   readonly timezone?: string;
   readonly format?: PrintFormat;
@@ -24,8 +25,14 @@ export interface SizedFile extends RecordingFile {
   readonly byteCount: number | undefined;
 }
 
-/** Checks every `--input` and `--decode`. No file is opened until it is read. */
-export function resolveFiles({ input = [], decode = [] }: ReplayOptions, program: Program): SizedFile[] {
+/** Checks every `--input`, `--decode` and `--with`, and adds a config's tables. No file is opened until it is read. */
+export async function resolveFiles(
+  options: ReplayOptions,
+  program: Program,
+  setup: Setup | undefined,
+  warnings: Problem[],
+): Promise<SizedFile[]> {
+  const { input = [], decode = [] } = options;
   if (input.length === 0) {
     refuse(
       'bad-option',
@@ -48,12 +55,52 @@ export function resolveFiles({ input = [], decode = [] }: ReplayOptions, program
       `join them in time order: cat A B | weir replay … --input ${repeated.name}=-`,
     );
   }
-  return inputs.map(([stream, name]) => ({ stream, format: resolveFormat(formats.get(stream)), ...resolveFile(name) }));
+  const pairs = (options.with ?? []).map((option) => splitPair(option, inputs, program));
+  const decodingOf = async (stream: StreamSchema, file: string): Promise<Decoding> => {
+    const own = {
+      decode: formats.get(stream),
+      pairs: pairs.flatMap(([owner, pair]) => (owner === stream ? [pair] : [])),
+    };
+    if (own.decode !== undefined || own.pairs.length > 0)
+      return (await import('./decodings.js')).decodingFromOptions(stream, file, own, warnings);
+    return configuredDecoding(stream, setup);
+  };
+  const files: SizedFile[] = [];
+  for (const [stream, name] of inputs) files.push({ decoding: await decodingOf(stream, name), ...resolveFile(name) });
+  const unnamed = setup?.tables.filter((table) => !inputs.some(([{ name }]) => name === table.stream.name)) ?? [];
+  return [...files, ...unnamed.map((table) => ({ decoding: table, ...resolveFile(table.path) }))];
+}
+
+/** A config's plain JSON may well be recorded as CSV, so there the file decides. */
+function configuredDecoding(stream: StreamSchema, setup: Setup | undefined): Decoding {
+  const configured = [...(setup?.tables ?? []), ...(setup?.inputs ?? [])].find(
+    (entry) => entry.stream.name === stream.name,
+  );
+  if (configured === undefined) return plainDecoding(stream);
+  return configured.format?.isImplied ? { ...configured, format: undefined } : configured;
+}
+
+/** `NAME.key=value`. The name may be left out where there is only one input. */
+function splitPair(
+  option: string,
+  inputs: readonly [StreamSchema, string][],
+  { streams, tables }: Program,
+): [StreamSchema, string] {
+  const [, name = '', pair] = /^([^.=]+)\.(.*)$/s.exec(option) ?? [];
+  const named = findByName([...streams, ...tables], name);
+  if (named !== undefined) return [named, pair];
+  if (inputs.length === 1) return [inputs[0][0], option];
+  return refuse(
+    'bad-option',
+    undefined,
+    `--with ${option} names no input`,
+    `write --with ${inputs[0][0].name}.${option}`,
+  );
 }
 
 export function resolveUntil({ until }: ReplayOptions, program: Program): number | undefined {
   if (until === undefined) return undefined;
-  const untilMs = coerceNumber(until, { name: 'until', type: 'TIMESTAMP', inSeconds: false }, program.streams[0]?.zone);
+  const untilMs = coerceNumber(until, { name: 'until', type: 'TIMESTAMP', inSeconds: false }, program.streams[0] ?? {});
   if (typeof untilMs === 'number' && Number.isFinite(untilMs)) return untilMs;
   return refuse('bad-option', undefined, `--until ${until} is not a time`, 'write Unix time, or 2024-05-01T10:15:00Z');
 }
@@ -69,17 +116,6 @@ function splitOption(flag: string, option: string, { streams, tables }: Program)
   if (stream === undefined)
     refuse('bad-option', undefined, `the queries declare no stream or table ${name}`, suggest(name, namesOf(declared)));
   return [stream, option.slice(equals + 1)];
-}
-
-function resolveFormat(name: string | undefined): RecordingFile['format'] {
-  if (name === undefined || name === 'csv' || name === 'json' || isDeviceName(name)) return name;
-  if (name === 'ndjson') return 'json';
-  return refuse(
-    'bad-option',
-    undefined,
-    `cannot decode ${name}`,
-    suggest(name, ['csv', 'json', ...Object.keys(DEVICES)]),
-  );
 }
 
 function resolveFile(name: string): Pick<SizedFile, 'name' | 'bytes' | 'byteCount'> {

@@ -1,13 +1,25 @@
+import { TIME_NAMES } from '../../drivers/column-sources.js';
+import type { Decoding } from '../../drivers/decoding.js';
 import type { Field } from '../../drivers/formats/decoder.js';
-import type { ColumnSource } from '../../drivers/intake.js';
 import { coerceNumber } from '../../runtime/input/coerce.js';
-import type { StreamColumn, StreamSchema } from '../../runtime/input/schema.js';
+import type { StreamColumn } from '../../runtime/input/schema.js';
 import { SECOND_MS } from '../../runtime/time.js';
 import { NULL } from '../../runtime/values.js';
 
-const USUAL_COLUMNS = ['time', 'timestamp'].map(
-  (name): StreamColumn => ({ name, type: 'TIMESTAMP', inSeconds: false }),
-);
+function timeColumn(name: string): StreamColumn {
+  return { name, type: 'TIMESTAMP', inSeconds: false };
+}
+
+/** The fields in which a recording may say when a reading came, each under its name in the payload. */
+function candidatesOf({ stream, sources, presence }: Decoding): StreamColumn[] {
+  if (presence !== undefined) return (presence.timeField ? [presence.timeField] : TIME_NAMES).map(timeColumn);
+  if (stream.timeColumn !== undefined && sources[stream.timeColumn].kind !== 'arrival') return [];
+  const declared = stream.columns.flatMap((column, index) => {
+    const source = sources[index];
+    return column.type === 'TIMESTAMP' ? [source.kind === 'field' ? { ...column, name: source.name } : column] : [];
+  });
+  return [...declared, ...TIME_NAMES.map(timeColumn)];
+}
 
 /**
  * When each recorded reading arrived, for a stream that goes by arrival. A file can say so in one of the stream's
@@ -15,17 +27,21 @@ const USUAL_COLUMNS = ['time', 'timestamp'].map(
  */
 export class RecordedArrivals {
   readonly fields: readonly Field[];
+  /** Readings of a device with no trusted clock that were given the time of the one before. */
+  movedCount = 0;
   #isCounting: boolean | undefined;
-  #count = 0;
+  #lastMs = -Infinity;
   readonly #columns: readonly StreamColumn[];
-  readonly #stream: StreamSchema;
+  readonly #isClockDoubted: boolean;
+  readonly #decoding: Decoding;
   readonly #warn: (message: string) => void;
 
-  constructor(stream: StreamSchema, sources: readonly ColumnSource[], warn: (message: string) => void) {
-    const isNeeded = stream.timeColumn === undefined || sources[stream.timeColumn].kind === 'arrival';
-    this.#columns = isNeeded ? [...stream.columns.filter(({ type }) => type === 'TIMESTAMP'), ...USUAL_COLUMNS] : [];
+  constructor(decoding: Decoding, warn: (message: string) => void) {
+    const device = decoding.format?.device;
+    this.#columns = candidatesOf(decoding);
     this.fields = this.#columns.map(({ name, type }) => ({ name, type, isOptional: true }));
-    this.#stream = stream;
+    this.#isClockDoubted = device !== undefined && !Object.hasOwn(device.offers, 'time');
+    this.#decoding = decoding;
     this.#warn = warn;
   }
 
@@ -33,11 +49,15 @@ export class RecordedArrivals {
   next(values: readonly unknown[]): number {
     if (this.#columns.length === 0) return NULL;
     const index = values.findIndex((value) => value !== undefined);
-    if (this.#isCounting === undefined && index < 0)
-      this.#warn('the readings have no time, so they are taken to be a second apart');
-    this.#isCounting ??= index < 0;
-    if (this.#isCounting) return this.#count++ * SECOND_MS;
-    const timeMs = index < 0 ? NULL : coerceNumber(values[index], this.#columns[index], this.#stream.zone);
-    return typeof timeMs === 'number' ? timeMs : NULL;
+    const written = index < 0 ? NULL : coerceNumber(values[index], this.#columns[index], this.#decoding.stream);
+    const timeMs = typeof written === 'number' ? written : NULL;
+    if (this.#isCounting === undefined) {
+      this.#isCounting = index < 0 || (this.#isClockDoubted && Number.isNaN(timeMs));
+      if (this.#isCounting) this.#warn('the readings have no time, so they are taken to be a second apart');
+    }
+    if (this.#isCounting) this.#lastMs = Math.max(0, this.#lastMs + SECOND_MS);
+    else if (!this.#isClockDoubted || timeMs >= this.#lastMs) this.#lastMs = timeMs;
+    else this.movedCount++;
+    return this.#lastMs;
   }
 }

@@ -1,28 +1,19 @@
-import { columnSources } from '../../drivers/column-sources.js';
-import { DEVICES, type DeviceName } from '../../drivers/devices/index.js';
-import { decodeTextStream } from '../../drivers/files/text-file.js';
-import { GUESS_LINES_MAX, guessFormat } from '../../drivers/formats/guess.js';
-import type { FormatName } from '../../drivers/formats/index.js';
+import type { Decoding } from '../../drivers/decoding.js';
+import { type FileFrame, type NamedBytes, openFile, placeOf } from '../../drivers/files/file-frames.js';
 import { Intake } from '../../drivers/intake.js';
-import { FILE_LINE_LENGTH_MAX, type Line, LineSplitter } from '../../drivers/lines.js';
-import { isDeviceName, loadFormat } from '../../drivers/load-format.js';
-import { explain } from '../../drivers/system-errors.js';
-import { sampleOf } from '../../drivers/text.js';
+import { describeCounts, describeIntake } from '../../drivers/reports.js';
+import { orExplain } from '../../drivers/system-errors.js';
+import { type Frame, sampleOf } from '../../drivers/text.js';
 import type { Batch, Rejection } from '../../runtime/input/batch.js';
-import type { StreamSchema } from '../../runtime/input/schema.js';
-import type { Untimely } from '../../runtime/input/source.js';
+import type { StreamCounts, Untimely } from '../../runtime/input/source.js';
 import { RecordedArrivals } from './recorded-arrivals.js';
 import { TimeOrder } from './time-order.js';
 
 const SAMPLES_MAX = 3;
+const KINDS_OF_WARNING_MAX = 100;
 
-export interface RecordingFile {
-  /** As the user wrote it. */
-  readonly name: string;
-  readonly stream: StreamSchema;
-  /** Left out, the first lines decide between JSON and CSV. */
-  readonly format: FormatName | DeviceName | undefined;
-  readonly bytes: AsyncIterable<Uint8Array>;
+export interface RecordingFile extends NamedBytes {
+  readonly decoding: Decoding;
 }
 
 export interface RecordingHost {
@@ -34,18 +25,15 @@ export interface RecordingHost {
 
 /** One recorded file, read a batch at a time. Memory: one chunk of the file and one batch, whatever its length. */
 export class Recording {
-  readonly rejected: Record<string, number> = {};
-  readonly order = new TimeOrder((kind, number, describe) =>
-    this.#tell(kind, SAMPLES_MAX, () => `${this.file.name}:${number}: ${describe()}`),
-  );
   bytesRead = 0;
   #isAtEnd = false;
-  #intake: Intake<Line> | undefined;
-  /** Split off but not decoded yet, last first. */
-  #lines: Line[] = [];
+  #opened: { intake: Intake<FileFrame>; frames: AsyncIterator<readonly FileFrame[]> } | undefined;
+  /** Cut off but not decoded yet, last first. */
+  #frames: FileFrame[] = [];
+  readonly #rejected: Record<string, number> = {};
   readonly #told = new Map<string, number>();
-  readonly #text: AsyncIterator<string>;
-  readonly #splitter: LineSplitter;
+  readonly #order = new TimeOrder((kind, frame, describe) => this.#tellOf(kind, frame, describe));
+  readonly #arrivals: RecordedArrivals;
   readonly #host: RecordingHost;
 
   constructor(
@@ -53,37 +41,77 @@ export class Recording {
     host: RecordingHost,
   ) {
     this.#host = host;
-    this.#text = decodeTextStream(this.#countBytes(file.bytes));
-    this.#splitter = new LineSplitter(FILE_LINE_LENGTH_MAX, {
-      onLine: (frame, number) => this.#addLine({ frame, number }),
-      onTooLong: (rejection, frame, number) => this.#reject(rejection, { frame, number }),
-    });
+    this.#arrivals = new RecordedArrivals(file.decoding, (message) => this.#warn(message));
+  }
+
+  get stream(): string {
+    return this.file.decoding.stream.name;
   }
 
   /** The readings that `read` has made ready, if any. */
   get batch(): Batch | undefined {
-    return this.#intake?.batch.length ? this.#intake.batch : undefined;
+    const batch = this.#opened?.intake.batch;
+    return batch?.length ? batch : undefined;
   }
 
-  get beyondCount(): number {
-    return this.#intake?.beyondCount ?? 0;
-  }
-
-  /** Fills the batch from the text at hand, and waits for more only while it is empty. It stays empty at the end. */
+  /** Fills the batch from the frames at hand, and waits for more only while it is empty. It stays empty at the end. */
   async read(): Promise<void> {
+    const failure = `cannot read ${this.file.name}`;
+    this.#opened ??= await orExplain(this.#open(), failure);
+    const { intake, frames } = this.#opened;
     for (;;) {
-      const isFormatClear = this.#intake !== undefined || this.file.format !== undefined || this.#isAtEnd;
-      if (this.#lines.length > (isFormatClear ? 0 : 1)) {
-        this.#intake ??= await this.#createIntake();
-        while (this.#lines.length > 0 && !this.#intake.batch.isFull) this.#intake.take(this.#lines.pop() as Line);
+      while (this.#frames.length > 0 && !intake.batch.isFull) {
+        const frame = this.#frames.pop() as FileFrame;
+        if (frame.rejection === undefined) intake.take(frame);
+        else this.#reject(frame.rejection, frame, frame.frame);
       }
       if (this.batch !== undefined || this.#isAtEnd) return;
-      await this.#readChunk();
+      const next = await orExplain(frames.next(), failure);
+      if (next.done) this.#end(intake);
+      else this.#frames = next.value.toReversed();
     }
   }
 
   push(): void {
-    this.#intake?.flush();
+    this.#opened?.intake.flush();
+  }
+
+  /** What became of every reading, given the engine's `counts`. */
+  describe(counts: StreamCounts): string {
+    const { intake } = this.#opened ?? {};
+    const movedCount = this.#order.movedCount + this.#arrivals.movedCount;
+    const parts = [describeCounts(this.stream, counts, [this.#rejected]), ...(intake ? describeIntake(intake) : [])];
+    if (movedCount > 0) parts.push(`${movedCount} moved to a later time`);
+    if (intake?.beyondCount) parts.push(`${intake.beyondCount} after --until`);
+    return parts.join(', ');
+  }
+
+  /** It has lines, and all were rejected. */
+  isUnreadable({ received }: StreamCounts): boolean {
+    const { beyondCount = 0, presence } = this.#opened?.intake ?? {};
+    return received + beyondCount + (presence?.readCount ?? 0) === 0 && Object.keys(this.#rejected).length > 0;
+  }
+
+  async #open(): Promise<{ intake: Intake<FileFrame>; frames: AsyncIterator<readonly FileFrame[]> }> {
+    const { name, bytes, decoding } = this.file;
+    const { format, frames } = await openFile({ name, bytes: this.#countBytes(bytes) }, decoding);
+    const intake = new Intake<FileFrame>({
+      decoding,
+      format,
+      untilMs: this.#host.untilMs,
+      timeFields: this.#arrivals.fields,
+      arrivalMs: (values) => this.#arrivals.next(values),
+      onWarning: (message) => this.#warn(message),
+      onRejected: (rejection, origin, frame) => this.#reject(rejection, origin, frame),
+      onBatch: (batch, origins) => this.#order.follow(batch, origins, this.#host.push(batch)),
+    });
+    return { intake, frames: frames[Symbol.asyncIterator]() };
+  }
+
+  #end(intake: Intake<FileFrame>): void {
+    this.#isAtEnd = true;
+    intake.end();
+    intake.presence?.tracker.passTime(this.#host.untilMs ?? Infinity);
   }
 
   async *#countBytes(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
@@ -93,58 +121,25 @@ export class Recording {
     }
   }
 
-  async #readChunk(): Promise<void> {
-    const chunk = await this.#text.next().catch((error) => {
-      throw new Error(`cannot read ${this.file.name}: ${explain(error)}`, { cause: error });
-    });
-    if (chunk.done) {
-      const { text, number } = this.#splitter.takeRest();
-      this.#addLine({ frame: text, number });
-      this.#isAtEnd = true;
-    } else {
-      this.#splitter.write(chunk.value);
-    }
-    this.#lines.reverse();
+  #reject({ reason, detail }: Rejection, origin: FileFrame, frame: Frame): void {
+    this.#rejected[reason] = (this.#rejected[reason] ?? 0) + 1;
+    const what = typeof frame === 'string' ? 'line' : 'bytes';
+    this.#tellOf(reason, origin, () => `rejected as ${reason}: ${detail}. The ${what}: ${sampleOf(frame)}`);
   }
 
-  #addLine(line: Line): void {
-    if (line.frame.trim() !== '') this.#lines.push(line);
+  #warn(message: string): void {
+    if (this.#told.size < KINDS_OF_WARNING_MAX && this.#mayTell(message, 1))
+      this.#host.warn(`${this.file.name}: ${message}`);
   }
 
-  async #createIntake(): Promise<Intake<Line>> {
-    const { name, stream } = this.file;
-    const firstLines = this.#lines.slice(-GUESS_LINES_MAX).map(({ frame }) => frame);
-    const format = this.file.format ?? guessFormat(name, firstLines);
-    const sources = columnSources(stream, { device: isDeviceName(format) ? DEVICES[format] : undefined });
-    const warn = (message: string): void => this.#tell(message, 1, () => `${name}: ${message}`);
-    const arrivals = new RecordedArrivals(stream, sources, warn);
-    return new Intake<Line>({
-      stream,
-      sources,
-      format: await loadFormat(format),
-      untilMs: this.#host.untilMs,
-      timeFields: arrivals.fields,
-      arrivalMs: (values) => arrivals.next(values),
-      onWarning: warn,
-      onRejected: (rejection, line) => this.#reject(rejection, line),
-      onBatch: (batch, lines) => this.order.follow(batch, lines, this.#host.push(batch)),
-    });
+  #tellOf(kind: string, frame: FileFrame, describe: () => string): void {
+    if (this.#mayTell(kind, SAMPLES_MAX)) this.#host.warn(`${placeOf(this.file.name, frame)}: ${describe()}`);
   }
 
-  #reject({ reason, detail }: Rejection, { frame, number }: Line): void {
-    this.rejected[reason] = (this.rejected[reason] ?? 0) + 1;
-    this.#tell(
-      reason,
-      SAMPLES_MAX,
-      () => `${this.file.name}:${number}: rejected as ${reason}: ${detail}. The line: ${sampleOf(frame)}`,
-    );
-  }
-
-  /** Warns of only the first few of each kind; the totals come at the end. */
-  #tell(kind: string, timesMax: number, describe: () => string): void {
-    const times = this.#told.get(kind) ?? 0;
-    if (times === timesMax) return;
-    this.#told.set(kind, times + 1);
-    this.#host.warn(describe());
+  /** Only the first few of each kind are warned of; the totals come at the end. */
+  #mayTell(kind: string, timesMax: number): boolean {
+    const times = (this.#told.get(kind) ?? 0) + 1;
+    this.#told.set(kind, times);
+    return times <= timesMax;
   }
 }

@@ -8,8 +8,9 @@ import type { RecordingFile } from './recording.js';
  * that should have met it would give a wrong result.
  */
 export async function fillTable(file: RecordingFile, engine: Engine, warn: (message: string) => void): Promise<string> {
-  const { name, stream: table } = file;
-  const outcome = await readTable({ ...file, table });
+  const { name } = file;
+  const table = file.decoding.stream;
+  const outcome = await readTable(file);
   if ('fault' in outcome) throw new Error(printable(outcome.fault));
   const rejection = engine.replaceTable(table.name, outcome.batches);
   if (rejection !== undefined) throw new Error(printable(`${name}: ${rejection.detail}`));

@@ -1,11 +1,11 @@
-import type { Line } from '../../drivers/lines.js';
+import type { FileFrame } from '../../drivers/files/file-frames.js';
 import { describeUntimely } from '../../drivers/reports.js';
 import type { Batch } from '../../runtime/input/batch.js';
 import type { Untimely } from '../../runtime/input/source.js';
 import { formatDuration, formatTime } from '../../runtime/time.js';
 
 /** Hears of a line whose time is out of order. `describe` need be called only if it is to be shown. */
-export type OnDisorder = (kind: string, lineNumber: number, describe: () => string) => void;
+export type OnDisorder = (kind: string, line: FileFrame, describe: () => string) => void;
 
 /** Follows the time of one recording, so that a row that is behind can be blamed on the line that moved time on. */
 export class TimeOrder {
@@ -20,20 +20,20 @@ export class TimeOrder {
   }
 
   /** Takes a batch that has been pushed, with the line of each reading and those that the engine left out. */
-  follow(batch: Batch, lines: readonly Line[], leftOut: readonly Untimely[]): void {
+  follow(batch: Batch, lines: readonly FileFrame[], leftOut: readonly Untimely[]): void {
     let next = 0;
     for (let reading = 0; reading < batch.length; reading++) {
       const timeMs = batch.timeOf(reading);
-      const { number } = lines[reading];
+      const line = lines[reading];
       if (leftOut[next]?.reading === reading) {
         const untimely = leftOut[next++];
-        this.#onDisorder(untimely.reason, number, () => describeUntimely(untimely, this.#describeMove()));
+        this.#onDisorder(untimely.reason, line, () => describeUntimely(untimely, this.#describeMove()));
       } else if (timeMs > this.#newestMs) {
         this.#newestMs = timeMs;
-        this.#newestLine = number;
+        this.#newestLine = line.number;
       } else if (timeMs < this.#newestMs && batch.stream.timeColumn === undefined) {
         this.movedCount++;
-        this.#onDisorder('moved', number, () => this.#describeMoved(timeMs));
+        this.#onDisorder('moved', line, () => this.#describeMoved(timeMs));
       }
     }
   }

@@ -1,8 +1,58 @@
-import type { Format } from '../formats/decoder.js';
+import type { ZodType } from 'zod';
+import type { ColumnType } from '../../runtime/values.js';
+import type { Decoder, Format, Framing, Remarks } from '../formats/decoder.js';
+import { RecordReader } from '../formats/records.js';
+
+/** Where a device puts what it finds. */
+export interface Records extends Remarks {
+  /**
+   * One reading, by field name. A field that it offers and has no value for is null. It may hold a `time` that the
+   * device does not offer, which then serves a replay as the time of arrival.
+   */
+  add(record: Readonly<Record<string, unknown>>): void;
+}
+
+export interface SerialHabits {
+  /** Tried in turn, until the device makes sense. */
+  readonly baudRates: readonly number[];
+  /** For one that speaks unasked: a port that is silent for this long is reported, and opened afresh. */
+  readonly silenceMs?: number;
+  /** For a tag reader that answers at least this often even with no tag in view, so that silence is an outage. */
+  readonly heartbeatMs?: number;
+}
 
 /** A sensor that Weir knows by name. */
-export interface Device extends Format {
+export interface Device<Settings = unknown> {
   /** The fields that its readings have. */
-  readonly offers: readonly string[];
-  readonly baudRate: number;
+  readonly offers: Readonly<Record<string, ColumnType>>;
+  /** Its readings also have whatever other fields its messages hold. */
+  readonly offersMore?: boolean;
+  readonly framing: Framing | ((settings: Settings) => Framing);
+  /** For one that is wired to a port. */
+  readonly serial?: SerialHabits;
+  /** The topic filter on which it publishes out of the box. */
+  readonly topic?: string;
+  /** For one that Linux reads over 1-Wire. A frame is a probe's `w1_slave` file, and its topic the probe's folder. */
+  readonly isOneWire?: boolean;
+  /** Checks what an input has under `settings`, which is `{}` if it has nothing. */
+  readonly settings?: ZodType<Settings>;
+  createDecoder(records: Records, settings: Settings): Decoder;
+}
+
+/** Any device at all, since only its own schema ever makes its settings. */
+// biome-ignore lint/suspicious/noExplicitAny: settings are both made and taken, so no narrower type covers every device
+export type AnyDevice = Device<any>;
+
+export function framingOf<Settings>({ framing }: Device<Settings>, settings: Settings): Framing {
+  return typeof framing === 'function' ? framing(settings) : framing;
+}
+
+export function formatOfDevice<Settings>(device: Device<Settings>, settings: Settings): Format {
+  return {
+    framing: framingOf(device, settings),
+    createDecoder(fields, readings) {
+      const reader = new RecordReader(fields, readings);
+      return device.createDecoder({ ...readings, add: (record) => reader.read(record) }, settings);
+    },
+  };
 }

@@ -1,6 +1,12 @@
-import type { Device } from './device.js';
-import { mightyOhm } from './mightyohm.js';
+import type { AnyDevice } from './device.js';
+import { HOME_DEVICES } from './home/index.js';
+import { RADIATION_DEVICES } from './radiation/index.js';
+import { RFID_DEVICES } from './rfid/index.js';
+import { TEMPERATURE_DEVICES } from './temperature/index.js';
 
-export const DEVICES = { mightyohm: mightyOhm } as const satisfies Record<string, Device>;
-
-export type DeviceName = keyof typeof DEVICES;
+export const DEVICES: Readonly<Record<string, AnyDevice>> = {
+  ...RADIATION_DEVICES,
+  ...RFID_DEVICES,
+  ...TEMPERATURE_DEVICES,
+  ...HOME_DEVICES,
+};

@@ -1,30 +1,20 @@
 import { stat } from 'node:fs/promises';
 import { Batch } from '../../runtime/input/batch.js';
-import type { StreamSchema } from '../../runtime/input/schema.js';
 import { TABLE_ROWS_MAX } from '../../runtime/input/table.js';
 import { offsetOfColumn } from '../../runtime/rows.js';
 import { NULL } from '../../runtime/values.js';
-import { columnSources } from '../column-sources.js';
-import type { DeviceName } from '../devices/index.js';
-import { GUESS_LINES_MAX, guessFormat } from '../formats/guess.js';
-import type { FormatName } from '../formats/index.js';
+import type { Decoding } from '../decoding.js';
 import { Intake } from '../intake.js';
-import { FILE_LINE_LENGTH_MAX, type Line, LineSplitter } from '../lines.js';
-import { loadFormat } from '../load-format.js';
 import { explain } from '../system-errors.js';
 import { sampleOf } from '../text.js';
-import { bytesOfFile, decodeTextStream } from './text-file.js';
+import { type FileFrame, type NamedBytes, openFile, placeOf } from './file-frames.js';
+import { bytesOfFile } from './text-file.js';
 
 const TEXT_LENGTH_MAX = 16 * 1024 * 1024;
 const WARNINGS_MAX = 3;
 
-export interface TableFile {
-  /** As messages give it. */
-  readonly name: string;
-  readonly table: StreamSchema;
-  /** Left out, the name or the first lines decide between JSON and CSV. */
-  readonly format?: FormatName | DeviceName | undefined;
-  readonly bytes: AsyncIterable<Uint8Array>;
+export interface TableFile extends NamedBytes {
+  readonly decoding: Decoding;
 }
 
 export interface TableContent {
@@ -47,8 +37,8 @@ export async function readTable(file: TableFile): Promise<TableOutcome> {
   return reader.outcome;
 }
 
-export function readTableAt(path: string, table: StreamSchema): Promise<TableOutcome> {
-  return readTable({ name: path, table, bytes: bytesOfFile(path) });
+export function readTableAt(path: string, decoding: Decoding): Promise<TableOutcome> {
+  return readTable({ name: path, decoding, bytes: bytesOfFile(path) });
 }
 
 /** Differs whenever the file at a path has been written, replaced or removed. */
@@ -64,7 +54,6 @@ export async function versionOfFile(path: string): Promise<string> {
 class TableReader {
   #fault: string | undefined;
   #rowCount = 0;
-  #intake: Intake<Line> | undefined;
   readonly #batches: Batch[] = [];
   readonly #warnings: string[] = [];
   readonly #lineByKey = new Map<string, number>();
@@ -80,47 +69,32 @@ class TableReader {
   }
 
   async read(): Promise<void> {
-    const lines: Line[] = [];
-    const onLine = (frame: string, number: number): void => void (frame.trim() && lines.push({ frame, number }));
-    const splitter = new LineSplitter(FILE_LINE_LENGTH_MAX, {
-      onLine,
-      onTooLong: ({ detail }, frame, number) => this.#fail(detail, { frame, number }),
-    });
-    let length = 0;
-    for await (const text of decodeTextStream(this.#file.bytes)) {
-      length += text.length;
-      if (length > TEXT_LENGTH_MAX) throw new Error(`a table's file may hold ${TEXT_LENGTH_MAX / 2 ** 20} MiB at most`);
-      splitter.write(text);
-      if (lines.length >= GUESS_LINES_MAX) await this.#take(lines.splice(0));
-      if (this.#fault !== undefined) return;
-    }
-    const { text, number } = splitter.takeRest();
-    onLine(text, number);
-    await this.#take(lines);
-  }
-
-  async #take(lines: readonly Line[]): Promise<void> {
-    const { name, table, format } = this.#file;
-    this.#intake ??= new Intake<Line>({
-      stream: table,
-      sources: columnSources(table, {}),
-      format: await loadFormat(
-        format ??
-          guessFormat(
-            name,
-            lines.map(({ frame }) => frame),
-          ),
-      ),
+    const { name, decoding } = this.#file;
+    const { format, frames } = await openFile(this.#file, decoding);
+    const intake = new Intake<FileFrame>({
+      decoding,
+      format,
       arrivalMs: () => NULL,
       onBatch: (batch, origins) => this.#keep(batch, origins),
       onRejected: ({ detail }, line) => this.#fail(detail, line),
       onWarning: (message) => void (this.#warnings.length < WARNINGS_MAX && this.#warnings.push(`${name}: ${message}`)),
     });
-    for (const line of lines) this.#intake.take(line);
-    this.#intake.flush();
+    let length = 0;
+    for await (const lines of frames) {
+      for (const line of lines) {
+        length += line.frame.length;
+        if (line.rejection === undefined) intake.take(line);
+        else this.#fail(line.rejection.detail, line);
+      }
+      if (length > TEXT_LENGTH_MAX) throw new Error(`a table's file may hold ${TEXT_LENGTH_MAX / 2 ** 20} MiB at most`);
+      intake.flush();
+      if (this.#fault !== undefined) return;
+    }
+    intake.end();
+    intake.flush();
   }
 
-  #keep(batch: Batch, lines: readonly Line[]): void {
+  #keep(batch: Batch, lines: readonly FileFrame[]): void {
     for (let row = 0; row < batch.length; row++) {
       if (++this.#rowCount > TABLE_ROWS_MAX)
         this.#fail(`a table's file may hold ${TABLE_ROWS_MAX} rows at most`, lines[row]);
@@ -134,14 +108,14 @@ class TableReader {
   }
 
   /** The engine would refuse a duplicate too, but it knows nothing of lines. */
-  #checkKey(key: string, line: Line): void {
+  #checkKey(key: string, line: FileFrame): void {
     const first = this.#lineByKey.get(key);
     if (first === undefined) this.#lineByKey.set(key, line.number);
     else this.#fail(`duplicate key: line ${first} has the same primary key`, line);
   }
 
-  #fail(detail: string, { frame, number }: Line): void {
-    this.#fault ??= `${this.#file.name}:${number}: ${detail}. The line: ${sampleOf(frame)}`;
+  #fail(detail: string, line: FileFrame): void {
+    this.#fault ??= `${placeOf(this.#file.name, line)}: ${detail}. The line: ${sampleOf(line.frame)}`;
   }
 }
 

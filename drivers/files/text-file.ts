@@ -28,13 +28,17 @@ export function bytesOfFile(path: string): AsyncIterable<Uint8Array> {
   return { [Symbol.asyncIterator]: () => createReadStream(path)[Symbol.asyncIterator]() };
 }
 
+/** The bytes of a stream, gzipped or not. */
+export async function* unzipped(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
+  const { signature, chunks } = await peek(bytes);
+  const isZipped = signature[0] === 0x1f && signature[1] === 0x8b;
+  // Errors reach the reader through the last stream, so the callback has nothing to do.
+  yield* isZipped ? pipeline(Readable.from(chunks), createGunzip(), () => {}) : chunks;
+}
+
 /** The text of a byte stream of any length, chunk by chunk: UTF-8 or UTF-16, gzipped or not. */
 export async function* decodeTextStream(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<string> {
-  let { signature, chunks } = await peek(bytes);
-  if (signature[0] === 0x1f && signature[1] === 0x8b) {
-    // Errors reach the reader through the last stream, so the callback has nothing to do.
-    ({ signature, chunks } = await peek(pipeline(Readable.from(chunks), createGunzip(), () => {})));
-  }
+  const { signature, chunks } = await peek(unzipped(bytes));
   const decoder = new TextDecoder(encodingOf(signature));
   for await (const chunk of chunks) yield decoder.decode(chunk, { stream: true });
   yield decoder.decode();

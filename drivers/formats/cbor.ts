@@ -1,7 +1,7 @@
 // This build never compiles code from the keys that it reads.
-import { Decoder, Encoder, setSizeLimits } from 'cbor-x/index-no-eval';
+import { Decoder as CborDecoder, Encoder, setSizeLimits } from 'cbor-x/index-no-eval';
 import { messageOf } from '../../runtime/errors.js';
-import type { Format } from './decoder.js';
+import type { Decoder, Field, Readings } from './decoder.js';
 import { RecordReader } from './records.js';
 
 /** Five bytes can claim a list of millions, and the library allocates before it reads. */
@@ -17,22 +17,19 @@ export function encodeCbor(value: unknown): Buffer {
 }
 
 /** One map, or a list of them. */
-export const cbor: Format = {
-  isLines: false,
-  createDecoder(fields, readings) {
-    const reader = new RecordReader(fields, readings);
-    const decoder = new Decoder({ useRecords: false, mapsAsObjects: true });
-    return {
-      decode(frame) {
-        let document: unknown;
-        try {
-          document = decoder.decode(typeof frame === 'string' ? Buffer.from(frame) : frame);
-        } catch (error) {
-          readings.reject({ reason: 'bad-cbor', detail: messageOf(error) });
-          return;
-        }
-        reader.read(document);
-      },
-    };
-  },
-};
+export function createCborDecoder(fields: readonly Field[], readings: Readings): Decoder {
+  const reader = new RecordReader(fields, readings);
+  const decoder = new CborDecoder({ useRecords: false, mapsAsObjects: true });
+  return {
+    decode(frame) {
+      let document: unknown;
+      try {
+        document = decoder.decode(typeof frame === 'string' ? Buffer.from(frame) : frame);
+      } catch (error) {
+        readings.reject({ reason: 'bad-cbor', detail: messageOf(error) });
+        return;
+      }
+      reader.read(document);
+    },
+  };
+}

@@ -1,8 +1,8 @@
 import Papa from 'papaparse';
 import { coerceNumber, Misfit } from '../../runtime/input/coerce.js';
 import { foldName, namesOf } from '../../runtime/names.js';
-import { textOfFrame } from '../text.js';
-import type { Frame } from '../transport.js';
+import { type Frame, textOfFrame } from '../text.js';
+import type { CsvSettings } from './csv-settings.js';
 import type { Decoder, Field, Format, Readings } from './decoder.js';
 
 const DELIMITERS = [',', ';', '\t', '|'];
@@ -54,12 +54,14 @@ class CsvDecoder implements Decoder {
   #layout: Layout | undefined;
   #hasRows = false;
   #hasToldOfOrder = false;
+  readonly #delimiters: readonly string[];
   readonly #fields: readonly Field[];
   readonly #expected: readonly Field[];
   readonly #readings: Readings;
   readonly #values: unknown[] = [];
 
-  constructor(fields: readonly Field[], readings: Readings) {
+  constructor(fields: readonly Field[], readings: Readings, { delimiter }: CsvSettings) {
+    this.#delimiters = delimiter === undefined ? DELIMITERS : [delimiter];
     this.#fields = fields;
     this.#expected = fields.filter(({ isOptional }) => !isOptional);
     this.#readings = readings;
@@ -85,9 +87,9 @@ class CsvDecoder implements Decoder {
   }
 
   #acceptHeader(line: string): boolean {
-    const best = DELIMITERS.map((delimiter) => this.#asHeader(line, delimiter)).reduce((left, right) =>
-      right.foundCount > left.foundCount ? right : left,
-    );
+    const best = this.#delimiters
+      .map((delimiter) => this.#asHeader(line, delimiter))
+      .reduce((left, right) => (right.foundCount > left.foundCount ? right : left));
     const missing = namesOf(this.#fields.filter(({ isOptional }, index) => !isOptional && best.places[index] < 0));
     const expectedCount = this.#expected.length - missing.length;
     const namesAny = this.#expected.length > 0 ? expectedCount > 0 : best.foundCount > 0;
@@ -118,7 +120,7 @@ class CsvDecoder implements Decoder {
   #readFirstRow(line: string): void {
     const places = this.#fields.map((field) => this.#expected.indexOf(field));
     const cellCount = this.#expected.length;
-    for (const delimiter of DELIMITERS) {
+    for (const delimiter of this.#delimiters) {
       const cells = split(line, delimiter);
       const layout = { delimiter, places, cellCount, cellsMax: cellCount, header: undefined };
       if (cells?.length !== cellCount || !this.#expected.every((field, index) => fits(cells[index], field, delimiter)))
@@ -163,12 +165,9 @@ function cellValue(cell: string, { type }: Field, delimiter: string): string | n
 
 function fits(cell: string, field: Field, delimiter: string): boolean {
   if (field.type === 'TEXT') return true;
-  return !(
-    coerceNumber(cellValue(cell, field, delimiter), { ...field, inSeconds: false }, undefined) instanceof Misfit
-  );
+  return !(coerceNumber(cellValue(cell, field, delimiter), { ...field, inSeconds: false }, {}) instanceof Misfit);
 }
 
-export const csv: Format = {
-  isLines: true,
-  createDecoder: (fields, readings) => new CsvDecoder(fields, readings),
-};
+export function csvDecoders(settings: CsvSettings): Format['createDecoder'] {
+  return (fields, readings) => new CsvDecoder(fields, readings, settings);
+}

@@ -1,6 +1,16 @@
 import type { Rejection } from '../../runtime/input/batch.js';
 import type { ColumnType } from '../../runtime/values.js';
-import type { Frame } from '../transport.js';
+import type { Dialogue } from '../dialogue.js';
+import type { Frame } from '../text.js';
+
+/**
+ * What a decoder takes as one frame:
+ * - `line`: a line of text. A message with several lines is several frames.
+ * - `document`: a whole message of text. On a port or in a file, that is a line.
+ * - `packet`: a whole message of bytes, which only a transport with messages can bring.
+ * - `chunk`: bytes cut anywhere. The decoder finds its own frames, and holds a bounded number of bytes meanwhile.
+ */
+export type Framing = 'line' | 'document' | 'packet' | 'chunk';
 
 /** A value to take from each reading. */
 export interface Field {
@@ -11,25 +21,38 @@ export interface Field {
   readonly isOptional?: boolean;
 }
 
+/** All that a decoder can tell, besides readings. */
+export interface Remarks {
+  /** `frame` is the bad part, where that is not simply the frame at hand. */
+  reject(rejection: Rejection, frame?: Frame): void;
+  /** Something that the user should hear, though no reading is lost. */
+  warn(message: string): void;
+  /** A good frame that holds no reading, such as a heartbeat or "no tag in view". It shows that the sender is at work. */
+  idle(sender?: string): void;
+  /** The sender says that it has stopped. It is back with its next reading or idle frame. */
+  offline(sender?: string): void;
+}
+
 /** Where a decoder puts what it finds. */
-export interface Readings {
+export interface Readings extends Remarks {
   /** One raw value for each field, `undefined` where it is absent. The array is the decoder's again on return. */
   add(values: readonly unknown[]): void;
-  reject(rejection: Rejection): void;
-  /** Something that the user should hear once, though no reading is lost. */
-  warn(message: string): void;
 }
 
 /** Turns frames into readings. It does no I/O and never throws: what it cannot read it rejects. */
 export interface Decoder {
-  decode(frame: Frame): void;
+  /** `topic` is where the transport has such a thing. */
+  decode(frame: Frame, topic?: string): void;
   /** Forgets what the lines of one message have set, since the next may be another sender's. */
   endMessage?(): void;
+  /** The port has closed, or the file has ended: rejects any part of a frame that is held. More may come later. */
+  end?(): void;
+  /** For a device that has to be asked. Each time that its port opens, this gets the bytes in place of `decode`. */
+  converse?(): Dialogue;
 }
 
-/** A payload format, or a device's protocol. */
+/** A payload format or a device's protocol, with its settings made. */
 export interface Format {
-  /** Whether a message with several lines is several frames. */
-  readonly isLines: boolean;
+  readonly framing: Framing;
   createDecoder(fields: readonly Field[], readings: Readings): Decoder;
 }

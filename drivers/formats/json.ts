@@ -1,6 +1,6 @@
 import { messageOf } from '../../runtime/errors.js';
 import { textOfFrame } from '../text.js';
-import type { Format } from './decoder.js';
+import type { Decoder, Field, Readings } from './decoder.js';
 import { RecordReader } from './records.js';
 
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
@@ -13,28 +13,25 @@ function quote(text: string, pattern: RegExp): string {
 }
 
 /** One object, or a list of them. */
-export const json: Format = {
-  isLines: false,
-  createDecoder(fields, readings) {
-    const reader = new RecordReader(fields, readings);
-    const read = (text: string): string | undefined => {
-      let document: unknown;
-      try {
-        document = JSON.parse(text);
-      } catch (error) {
-        return messageOf(error);
-      }
-      reader.read(document, () => JSON.parse(quote(text, STRING_OR_NUMBER)));
-      return undefined;
-    };
-    return {
-      decode(frame) {
-        const text = textOfFrame(frame);
-        const detail = read(text);
-        if (detail === undefined) return;
-        const mended = quote(text, STRING_OR_NON_FINITE);
-        if (mended === text || read(mended) !== undefined) readings.reject({ reason: 'bad-json', detail });
-      },
-    };
-  },
-};
+export function createJsonDecoder(fields: readonly Field[], readings: Readings): Decoder {
+  const reader = new RecordReader(fields, readings);
+  const read = (text: string): string | undefined => {
+    let document: unknown;
+    try {
+      document = JSON.parse(text);
+    } catch (error) {
+      return messageOf(error);
+    }
+    reader.read(document, () => JSON.parse(quote(text, STRING_OR_NUMBER)));
+    return undefined;
+  };
+  return {
+    decode(frame) {
+      const text = textOfFrame(frame);
+      const detail = read(text);
+      if (detail === undefined) return;
+      const mended = quote(text, STRING_OR_NON_FINITE);
+      if (mended === text || read(mended) !== undefined) readings.reject({ reason: 'bad-json', detail });
+    },
+  };
+}

@@ -1,107 +1,206 @@
-import { StringDecoder } from 'node:string_decoder';
-import { SerialPort } from 'serialport';
+import { statSync } from 'node:fs';
+import { messageOf } from '../../runtime/errors.js';
+import { formatDuration, SECOND_MS } from '../../runtime/time.js';
 import type { Cancel, Clock } from '../clock.js';
-import { LineSplitter } from '../lines.js';
+import { Conversation } from '../dialogue.js';
 import { type Attempt, Reconnector } from '../reconnector.js';
 import type { Closable, InputEvents } from '../transport.js';
+import type { SerialDriver } from './drivers.js';
+import { LineReader } from './line-reader.js';
+import type { OpenPort, Port, PortSettings } from './port.js';
 
-const LINE_LENGTH_MAX = 4096;
 /** A device that is mid-line when the port opens shows itself within this, USB latency included. */
 const SETTLE_MS = 50;
-const PROBE_INTERVAL_MS = 1000;
+const PROBE_INTERVAL_MS = SECOND_MS;
+const FIRST_WORD_MS = 10 * SECOND_MS;
+/** This many bytes that no text holds, or for a binary device any bytes, with no good frame among them. */
+const GARBLED_BYTES_MAX = { text: 24, binary: 128 };
 
-export interface SerialSettings {
-  readonly path: string;
-  readonly baudRate: number;
-  /** Whether the tail of a line could pass for a whole one, as `3,21.5` can for `13,21.5`. */
+export interface SerialSettings extends Omit<PortSettings, 'baudRate'> {
+  /** The next is tried whenever a device that has to be asked gives no answer. */
+  readonly baudRates: readonly number[];
+  readonly driver: SerialDriver | undefined;
+  readonly isText: boolean;
+  /** Whether the tail of a line could pass for a whole one. */
   readonly distrustsFirstLine: boolean;
+  /** A port that is silent for this long is opened afresh. That resets an Arduino, so there is no default. */
+  readonly silenceMs: number | undefined;
+  /** Whether to keep quiet about a port that has sent nothing yet, as a tag reader's may for days. */
+  readonly isSilenceUsual: boolean;
 }
 
-/** Reads lines from a port, and opens it again whenever it is missing or goes away. Nothing is ever written to it. */
-export function openSerialInput(settings: SerialSettings, clock: Clock, events: InputEvents): Closable {
-  return new Reconnector((attempt) => new SerialConnection(settings, clock, events, attempt), clock, events.onStatus);
+/** What one opening of the port leaves for the next. */
+interface History {
+  speedIndex: number;
+  /** The port opened well and the device failed, so opening it again is no news until the device makes sense. */
+  isDeviceDoubted: boolean;
+}
+
+interface Context {
+  readonly settings: SerialSettings;
+  readonly openPort: OpenPort;
+  readonly clock: Clock;
+  readonly events: InputEvents;
+  readonly history: History;
+}
+
+/** Reads a port, and opens it again whenever it is missing, goes away or falls silent. Only a dialogue writes to it. */
+export function openSerialInput(
+  settings: SerialSettings,
+  openPort: OpenPort,
+  clock: Clock,
+  events: InputEvents,
+): Closable {
+  const context = { settings, openPort, clock, events, history: { speedIndex: 0, isDeviceDoubted: false } };
+  return new Reconnector((attempt) => new SerialConnection(context, attempt), clock, events.onStatus);
 }
 
 class SerialConnection implements Closable {
-  #isSettled = false;
-  #isLineSuspect = false;
+  #port: Port | undefined;
+  #conversation: Conversation | undefined;
   #cancelTimer: Cancel | undefined;
-  readonly #port: SerialPort;
+  #isSettled = false;
+  #isClosed = false;
+  #hasHeard = false;
+  #hasToldOfSilence = false;
+  #heardAtMs = 0;
+  #garbledCount = 0;
+  #understoodCount: number;
+  #identity: string | undefined;
+  readonly #baudRate: number;
+  readonly #lines: LineReader;
   readonly #opened: Promise<void>;
-  readonly #lines: LineSplitter;
-  readonly #clock: Clock;
-  readonly #events: InputEvents;
+  readonly #context: Context;
   readonly #attempt: Attempt;
 
-  constructor(
-    { path, baudRate, distrustsFirstLine }: SerialSettings,
-    clock: Clock,
-    events: InputEvents,
-    attempt: Attempt,
-  ) {
-    this.#clock = clock;
-    this.#events = events;
+  constructor(context: Context, attempt: Attempt) {
+    const { settings, openPort, events, history } = context;
+    const { path, parity, stopBits, baudRates } = settings;
+    this.#context = context;
     this.#attempt = attempt;
-    this.#lines = new LineSplitter(LINE_LENGTH_MAX, {
-      onLine: (line) => this.#takeLine(line),
-      onTooLong: ({ reason, detail }, start) =>
-        events.onRejected({ reason, detail: `${detail}; is the device set to ${baudRate} baud?` }, start),
-    });
-    const decoder = new StringDecoder();
-    let isFirstChunk = true;
-    this.#port = new SerialPort({ path, baudRate, autoOpen: false });
-    this.#port.on('data', (chunk: Buffer) => {
-      if (isFirstChunk) this.#isLineSuspect = distrustsFirstLine && !this.#isSettled;
-      isFirstChunk = false;
-      this.#lines.write(decoder.write(chunk));
-    });
-    this.#port.on('error', (error) => attempt.down(explainPortError(error)));
-    this.#port.on('close', () => attempt.down('the device went away'));
-    this.#opened = new Promise((resolve) => {
-      this.#port.open((error) => {
-        if (error) attempt.down(explainPortError(error));
-        else this.#cancelTimer = clock.after(SETTLE_MS, () => this.#settle());
-        resolve();
-      });
-    });
+    this.#baudRate = baudRates[history.speedIndex % baudRates.length];
+    this.#understoodCount = events.understoodCount;
+    this.#lines = new LineReader(this.#baudRate, events);
+    this.#opened = openPort(
+      { path, parity, stopBits, baudRate: this.#baudRate },
+      { onData: (chunk) => this.#receive(chunk), onGone: () => this.#lose('the device went away') },
+    ).then(
+      (port) => this.#begin(port),
+      (error) => this.#lose(explainPortError(messageOf(error))),
+    );
   }
 
   async close(): Promise<void> {
+    this.#isClosed = true;
     await this.#opened;
     this.#cancelTimer?.();
-    if (this.#port.isOpen) await new Promise((resolve) => this.#port.close(resolve));
-    const { text } = this.#lines.takeRest();
-    if (text !== '')
-      this.#events.onRejected({ reason: 'cut-line', detail: 'the port closed in the middle of it' }, text);
+    this.#conversation?.stop();
+    await this.#port?.close();
+    this.#lines.end();
+  }
+
+  #begin(port: Port): void {
+    const { settings, clock, events } = this.#context;
+    this.#port = port;
+    if (this.#isClosed) return;
+    this.#identity = identityOf(settings.path);
+    this.#heardAtMs = clock.read().monotonicMs;
+    this.#cancelTimer = clock.after(SETTLE_MS, () => this.#settle());
+    const dialogue = events.converse();
+    this.#conversation =
+      dialogue && new Conversation(dialogue, { write: port.write, giveUp: (reason) => this.#giveUp(reason) }, clock);
   }
 
   #settle(): void {
     this.#isSettled = true;
-    this.#attempt.up();
-    this.#probe();
+    if (!this.#context.history.isDeviceDoubted) this.#attempt.up();
+    this.#watch();
   }
 
-  /** A port that hangs up between two reads gives the library endless empty reads and no event, but this call fails. */
-  #probe(): void {
-    if (!this.#port.isOpen) return;
-    this.#port.drain((error) => error && this.#attempt.down('the device went away'));
-    this.#cancelTimer = this.#clock.after(PROBE_INTERVAL_MS, () => this.#probe());
+  #receive(chunk: Uint8Array): void {
+    const { settings, clock, events } = this.#context;
+    if (this.#isClosed) return;
+    if (!this.#hasHeard) this.#lines.isNextSuspect = settings.distrustsFirstLine && !this.#isSettled;
+    this.#hasHeard = true;
+    this.#heardAtMs = clock.read().monotonicMs;
+    if (this.#conversation !== undefined) this.#conversation.receive(chunk);
+    else if (settings.isText) this.#lines.write(chunk);
+    else events.onFrame(chunk);
+    if (!this.#noteUnderstanding() && this.#conversation === undefined) this.#countGarble(chunk);
   }
 
-  #takeLine(line: string): void {
-    const isSuspect = this.#isLineSuspect;
-    this.#isLineSuspect = false;
-    if (line.trim() === '') return;
-    if (isSuspect)
-      this.#events.onRejected({ reason: 'cut-line', detail: 'the port may have opened in the middle of it' }, line);
-    else this.#events.onFrame(line);
+  /** Whether the decoder has made sense of anything since the last call. */
+  #noteUnderstanding(): boolean {
+    const { events, history } = this.#context;
+    if (events.understoodCount === this.#understoodCount) return false;
+    this.#understoodCount = events.understoodCount;
+    this.#garbledCount = 0;
+    if (history.isDeviceDoubted) this.#attempt.up();
+    history.isDeviceDoubted = false;
+    return true;
+  }
+
+  #countGarble(chunk: Uint8Array): void {
+    const { settings, events } = this.#context;
+    this.#garbledCount += settings.isText ? chunk.filter(isStrangeInText).length : chunk.length;
+    if (this.#garbledCount < GARBLED_BYTES_MAX[settings.isText ? 'text' : 'binary']) return;
+    this.#garbledCount = 0;
+    events.onWarning(`what arrives is garbled; is the device set to ${this.#baudRate} baud?`);
+  }
+
+  #watch(): void {
+    const { settings, clock, events } = this.#context;
+    this.#cancelTimer = clock.after(PROBE_INTERVAL_MS, () => this.#watch());
+    this.#port?.probe();
+    this.#noteUnderstanding();
+    const silentMs = clock.read().monotonicMs - this.#heardAtMs;
+    const advice = "check the device's power and wiring, and that this is its port";
+    if (identityOf(settings.path) !== this.#identity) {
+      this.#lose('the device went away');
+    } else if (silentMs >= (settings.silenceMs ?? Infinity)) {
+      this.#doubt(`the port has been silent for ${formatDuration(settings.silenceMs as number)}; ${advice}`);
+    } else if (silentMs >= FIRST_WORD_MS && !this.#hasHeard && !this.#hasToldOfSilence && !settings.isSilenceUsual) {
+      this.#hasToldOfSilence = true;
+      events.onWarning(`the port has been silent since it opened; if that is not usual, ${advice}`);
+    }
+  }
+
+  #giveUp(reason: string): void {
+    const { settings, history } = this.#context;
+    history.speedIndex++;
+    this.#doubt(`${reason}; is the device set to ${settings.baudRates.join(' or ')} baud?`);
+  }
+
+  #doubt(reason: string): void {
+    this.#context.history.isDeviceDoubted = true;
+    this.#attempt.down(reason);
+  }
+
+  #lose(reason: string): void {
+    if (!this.#isClosed) this.#context.history.isDeviceDoubted = false;
+    this.#attempt.down(reason);
+  }
+}
+
+function isStrangeInText(byte: number): boolean {
+  return byte > 0x7e || (byte < 0x20 && byte !== 0x09 && byte !== 0x0a && byte !== 0x0d);
+}
+
+/** Changes when a stable link comes to lead to another device, though the old one may never say that it has gone. */
+function identityOf(path: string): string | undefined {
+  try {
+    const { rdev, ino } = statSync(path);
+    return `${rdev}:${ino}`;
+  } catch {
+    return undefined;
   }
 }
 
 /** The library gives only a message, with no code. */
-function explainPortError({ message }: Error): string {
-  if (/no such file/i.test(message)) return 'there is no such port';
+function explainPortError(message: string): string {
+  if (/no such file/i.test(message)) return 'there is no such port (see weir ports)';
   if (/permission denied/i.test(message)) return 'permission denied; add this user to the dialout group';
   if (/cannot lock|busy/i.test(message)) return 'another program has the port open';
+  if (/inappropriate ioctl|not a tty/i.test(message)) return 'that is not a serial port';
   return message.replace(/^Error:? /, '');
 }

@@ -1,18 +1,20 @@
 import type { Program } from '../../runtime/planning/compile.js';
+import type { DecodingContext } from './decoding.js';
 import type { Path, YamlDocument } from './document.js';
 import type { Config, MqttConfig } from './schema.js';
 import type { MqttSetup } from './setup.js';
 
 /** What checking one input or output needs to know of the rest. */
-export interface ConfigContext {
-  readonly document: YamlDocument;
+export interface ConfigContext extends DecodingContext {
   readonly config: Config;
   readonly program: Program;
-  /** Paths are relative to this. */
-  readonly folder: string;
 }
 
-export function resolveMqtt(mqtt: MqttConfig, path: Path, { document, config }: ConfigContext): MqttSetup {
+export function resolveMqtt(
+  mqtt: Omit<MqttConfig, 'topic'>,
+  path: Path,
+  { document, config }: ConfigContext,
+): MqttSetup {
   const { url, username, password, qos = 1 } = mqtt;
   if (url === undefined && config.broker === undefined) {
     const hint = 'give it a url, or start the embedded one with broker: 127.0.0.1:1883';

@@ -43,18 +43,24 @@ export class YamlDocument {
     } catch (error) {
       this.refuse([], messageOf(error), 'check its anchors and aliases');
     }
+    return this.check(schema, value, []);
+  }
+
+  /** The same for the value at `path`, whose shape depends on others. */
+  check<Schema extends z.ZodType>(schema: Schema, value: unknown, path: Path): z.output<Schema> {
     const outcome = schema.safeParse(value, { reportInput: true });
     if (outcome.success) return outcome.data;
     // A misspelt key also shows up as a missing one, and is the better thing to report.
     const { issues } = outcome.error;
     const issue = issues.find(({ code }) => code === 'unrecognized_keys') ?? issues[0];
+    const place = [...path, ...issue.path];
     if (issue.code === 'unrecognized_keys') {
       const [key] = issue.keys;
-      refuse('unknown-key', this.spanOfKey([...issue.path, key]), `unknown key ${key}`, issue.message);
+      refuse('unknown-key', this.spanOfKey([...place, key]), `unknown key ${key}`, issue.message);
     }
-    const name = issue.path.findLast((step) => typeof step === 'string') ?? 'the file';
+    const name = place.findLast((step) => typeof step === 'string') ?? 'the file';
     const isMissing = issue.input === undefined || issue.input === null;
-    return this.refuse(issue.path, `${name} ${isMissing ? 'is missing' : 'has a wrong value'}`, issue.message);
+    return this.refuse(place, `${name} ${isMissing ? 'is missing' : 'has a wrong value'}`, issue.message);
   }
 
   refuse(path: Path, message: string, hint?: string): never {

@@ -1,5 +1,7 @@
 import { dirname, isAbsolute, join } from 'node:path';
 import { isLoopback } from '../../drivers/address.js';
+import type { AnyDevice } from '../../drivers/devices/device.js';
+import { DEVICES } from '../../drivers/devices/index.js';
 import { readTextFile } from '../../drivers/files/text-file.js';
 import { readOrRefuse } from '../../drivers/system-errors.js';
 import { compile } from '../../runtime/planning/compile.js';
@@ -16,27 +18,31 @@ import { resolveTables } from './tables.js';
 export interface LoadOptions {
   readonly environment?: Readonly<Record<string, string | undefined>>;
   readonly readFile?: (path: string) => string;
+  /** In place of the config's own. */
+  readonly timezone?: string | undefined;
+  /** Devices of your own, by the names that the config may call them. */
+  readonly devices?: Readonly<Record<string, AnyDevice>>;
 }
 
 /** Reads and checks a config and its queries. Nothing is started; the first mistake is thrown as a `WeirError`. */
 export function loadSetup(
   path: string,
-  { environment = process.env, readFile = readTextFile }: LoadOptions = {},
+  { environment = process.env, readFile = readTextFile, timezone, devices }: LoadOptions = {},
 ): Setup {
   const document = new YamlDocument(
     { name: path, text: readOrRefuse(path, readFile, 'weir init writes one to start from') },
     environment,
   );
   const config = document.read(configSchema);
-  const { timezone } = config;
-  if (timezone !== undefined) document.at(['timezone'], () => new TimeZone(timezone));
+  const written = config.timezone;
+  if (written !== undefined) document.at(['timezone'], () => new TimeZone(written));
 
   const folder = dirname(path);
   const file = isAbsolute(config.queries) ? config.queries : join(folder, config.queries);
   const text = document.at(['queries'], () => readOrRefuse(file, readFile, `the path is relative to ${path}`));
-  const program = compile(text, { file, timezone });
+  const program = compile(text, { file, timezone: timezone ?? written });
 
-  const context: ConfigContext = { document, config, program, folder };
+  const context: ConfigContext = { document, config, program, folder, devices: { ...DEVICES, ...devices } };
   const inputs = (config.inputs ?? []).map((input, index) => resolveInput(input, ['inputs', index], context));
   const outputConfigs = config.outputs?.length ? config.outputs : [{ terminal: true }];
   const outputs = outputConfigs.map((output, index) => resolveOutput(output, ['outputs', index], context));

@@ -1,39 +1,15 @@
 /** The shape of weir.yaml. Each `error` here is the hint that a user gets for a wrong value. */
 import * as z from 'zod';
-import { DEVICES, type DeviceName } from '../../drivers/devices/index.js';
+import { DEVICES } from '../../drivers/devices/index.js';
 import { FORMATS, type FormatName } from '../../drivers/formats/index.js';
-import { suggest } from '../../runtime/names.js';
+import { PRESENCE_SETTINGS } from '../../drivers/presence/settings.js';
+import { choice, duration, flag, section, text, wholeNumber } from '../../drivers/settings.js';
+import { DAY_MS, SECOND_MS } from '../../runtime/time.js';
 
 const BYTE_UNITS: Readonly<Record<string, number>> = { '': 1, k: 2 ** 10, m: 2 ** 20, g: 2 ** 30 };
 const SIZE = /^(\d+(?:\.\d+)?) ?([kKmMgG]?)i?[bB]$/;
 const ADDRESS = /^(?:(\[[\da-fA-F:]+\]|[\w.-]+):)?(\d{1,5})$/;
 const MQTT_PROTOCOLS = ['mqtt:', 'mqtts:', 'tcp:', 'ws:', 'wss:'];
-
-function section<Shape extends z.ZodRawShape>(shape: Shape, example: string) {
-  return z.strictObject(shape, {
-    error: (issue) =>
-      issue.code === 'unrecognized_keys' ? suggest(issue.keys[0], Object.keys(shape)) : `write it as ${example}`,
-  });
-}
-
-/** YAML reads `1234` as a number and `true` as a boolean even where text is meant. */
-function text(error: string) {
-  return z.union([z.string().min(1, { error }), z.number(), z.boolean()], { error }).transform(String);
-}
-
-function choice<const Names extends readonly string[]>(names: Names) {
-  return z.enum(names, { error: (issue) => suggest(String(issue.input), names) });
-}
-
-/** A value from the environment is always text, so numbers and flags may be spelt out. */
-function wholeNumber(least: number, most: number, error: string) {
-  return z
-    .union([z.int({ error }), z.string().regex(/^\d+$/, { error })], { error })
-    .transform(Number)
-    .refine((value) => value >= least && value <= most, { error });
-}
-
-const flag = z.union([z.boolean(), z.stringbool()], { error: 'write true or false' });
 
 const SIZE_HINT = 'write a size such as 32MB';
 const size = z
@@ -69,47 +45,70 @@ function isBrokerUrl(written: string): boolean {
   return MQTT_PROTOCOLS.includes(protocol) && hostname !== '';
 }
 
-const mqtt = section(
-  {
-    url: z.string({ error: URL_HINT }).refine(isBrokerUrl, { error: URL_HINT }).optional(),
-    topic: text('write a topic between quotes, such as "sensors/{sensor}"'),
-    qos: wholeNumber(0, 2, 'write 0, 1 or 2').optional(),
-    username: text('write a user name').optional(),
-    password: text('write a password').optional(),
-  },
-  '{ url: "mqtt://127.0.0.1:1883", topic: "sensors/{sensor}" }',
-);
+const topic = text('write a topic between quotes, such as "sensors/{sensor}"');
+const MQTT_EXAMPLE = '{ url: "mqtt://127.0.0.1:1883", topic: "sensors/{sensor}" }';
+const mqttKeys = {
+  url: z.string({ error: URL_HINT }).refine(isBrokerUrl, { error: URL_HINT }).optional(),
+  qos: wholeNumber(0, 2, 'write 0, 1 or 2').optional(),
+  username: text('write a user name').optional(),
+  password: text('write a password').optional(),
+};
+const mqtt = section({ ...mqttKeys, topic }, MQTT_EXAMPLE);
 
 const serial = section(
   {
     path: text('write the path of a port, such as /dev/ttyUSB0'),
     baud: wholeNumber(50, 4_000_000, 'write a speed such as 9600').optional(),
+    parity: choice(['none', 'even', 'odd']).optional(),
+    stopBits: wholeNumber(1, 2, 'write 1 or 2').optional(),
+    silence: duration(SECOND_MS, 30 * DAY_MS, 'write a time such as 30s').optional(),
+    driver: choice(['native', 'stty']).optional(),
   },
   '{ path: /dev/ttyUSB0 }',
 );
 
 const timezone = text('write an IANA name such as Europe/Prague');
+const dates = z.preprocess((order) => String(order).toUpperCase(), choice(['DMY', 'MDY', 'YMD']));
 const CONSTANT_HINT = 'write a number, text, true or false';
+
+const decodingKeys = {
+  format: choice(Object.keys(FORMATS) as FormatName[]).optional(),
+  device: text('name a device')
+    .meta({ examples: Object.keys(DEVICES) })
+    .optional(),
+  settings: z.record(z.string(), z.unknown(), { error: 'write it as { name: value }' }).optional(),
+  fields: z
+    .record(z.string(), text('name a field of the payload'), { error: 'write it as { column: field }' })
+    .optional(),
+  set: z
+    .record(z.string(), z.union([z.string(), z.number(), z.boolean(), z.null()], { error: CONSTANT_HINT }), {
+      error: 'write it as { column: value }',
+    })
+    .optional(),
+  timezone: timezone.optional(),
+  dates: dates.optional(),
+};
+const presence = PRESENCE_SETTINGS.optional();
+
+/** A recording has no transport, but its lines may start with their topics. */
+export const fileDecodingSchema = section({ ...decodingKeys, presence, topic: topic.optional() }, 'key=value');
 
 const input = section(
   {
     stream: text('name a stream that the queries file declares').optional(),
     table: text('name a table that the queries file declares').optional(),
-    mqtt: mqtt.optional(),
+    mqtt: section({ ...mqttKeys, topic: topic.optional() }, MQTT_EXAMPLE).optional(),
     serial: serial.optional(),
-    format: choice(Object.keys(FORMATS) as FormatName[]).optional(),
-    device: choice(Object.keys(DEVICES) as DeviceName[]).optional(),
-    fields: z
-      .record(z.string(), text('name a field of the payload'), { error: 'write it as { column: field }' })
-      .optional(),
-    set: z
-      .record(z.string(), z.union([z.string(), z.number(), z.boolean(), z.null()], { error: CONSTANT_HINT }), {
-        error: 'write it as { column: value }',
-      })
-      .optional(),
-    timezone: timezone.optional(),
+    ...decodingKeys,
+    presence,
   },
   '{ stream: Readings, mqtt: { topic: "sensors/{sensor}" } }',
+);
+
+const TABLE_HINT = 'write the path of a CSV or JSON file';
+const tableFile = z.preprocess(
+  (entry) => (typeof entry === 'object' ? entry : { file: entry }),
+  section({ file: text(TABLE_HINT), ...decodingKeys }, 'a path, or as { file: sites.csv, dates: DMY }'),
 );
 
 const FROM_HINT = 'list the queries to send, as in [per_minute, warm]';
@@ -143,11 +142,10 @@ export const configSchema = section(
     memory: size.optional(),
     http: z.union([z.literal([false, 'false']), address(HTTP_HINT)], { error: HTTP_HINT }).optional(),
     timezone: timezone.optional(),
+    dates: dates.optional(),
     broker: address('write an address such as 127.0.0.1:1883').optional(),
     inputs: list(input),
-    tables: z
-      .record(z.string(), text('write the path of a CSV or NDJSON file'), { error: 'write it as { Sites: sites.csv }' })
-      .nullish(),
+    tables: z.record(z.string(), tableFile, { error: 'write it as { Sites: sites.csv }' }).nullish(),
     outputs: list(output),
   },
   'lines of key: value, such as queries: queries.sql',
@@ -157,3 +155,4 @@ export type Config = z.output<typeof configSchema>;
 export type InputConfig = z.output<typeof input>;
 export type OutputConfig = z.output<typeof output>;
 export type MqttConfig = z.output<typeof mqtt>;
+export type DecodingConfig = Omit<z.output<typeof fileDecodingSchema>, 'topic'>;

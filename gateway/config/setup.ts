@@ -1,16 +1,13 @@
 /** A config after checking: everything resolved, and nothing left that could be wrong before it runs. */
 
 import type { Address } from '../../drivers/address.js';
-import type { DeviceName } from '../../drivers/devices/index.js';
+import type { ChosenFormat, Decoding } from '../../drivers/decoding.js';
 import type { FileSettings } from '../../drivers/files/file-output.js';
-import type { FormatName } from '../../drivers/formats/index.js';
-import type { ColumnSource } from '../../drivers/intake.js';
 import { describeUrl } from '../../drivers/mqtt/endpoint.js';
 import type { Packing } from '../../drivers/mqtt/messages.js';
 import type { TopicPattern, TopicTemplate } from '../../drivers/mqtt/topics.js';
 import type { SerialSettings } from '../../drivers/serial/input.js';
 import type { Problem } from '../../runtime/errors.js';
-import type { StreamSchema } from '../../runtime/input/schema.js';
 import type { Program } from '../../runtime/planning/compile.js';
 import type { Query } from '../../runtime/planning/query.js';
 
@@ -30,8 +27,7 @@ export interface HttpSetup extends Address {
   readonly isDefault: boolean;
 }
 
-export interface TableSetup {
-  readonly table: StreamSchema;
+export interface TableSetup extends Decoding {
   readonly path: string;
 }
 
@@ -48,12 +44,9 @@ export type InputTransport =
   | (MqttSetup & { readonly topic: TopicPattern; readonly takesRetained: boolean })
   | ({ readonly kind: 'serial' } & SerialSettings);
 
-export interface InputSetup {
-  /** Or a table. */
-  readonly stream: StreamSchema;
+export interface InputSetup extends Decoding {
+  readonly format: ChosenFormat;
   readonly transport: InputTransport;
-  readonly format: FormatName | DeviceName;
-  readonly sources: readonly ColumnSource[];
 }
 
 export type OutputTransport =

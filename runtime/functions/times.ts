@@ -61,7 +61,7 @@ function truncate(unit: string, timeMs: number, zoneName: string): Value {
 function cast(type: Exclude<ColumnType, 'TEXT'>, convert: (value: number) => Value): ScalarFunction {
   const column = { name: '', type: type === 'INT' ? 'REAL' : type, inSeconds: false } as const;
   const evaluate = (value: Value, zone: string): Value => {
-    const number = typeof value === 'string' ? coerceNumber(value, column, zoneNamed(zone)) : Number(value);
+    const number = typeof value === 'string' ? coerceNumber(value, column, { zone: zoneNamed(zone) }) : Number(value);
     return typeof number === 'number' && !Number.isNaN(number) ? convert(number) : null;
   };
   return { parameters: ['any', 'zone'], returns: type, evaluate };

@@ -89,11 +89,11 @@ export class Batch {
   }
 
   #writeValues(values: readonly unknown[], valuesAt: number): Rejection | undefined {
-    const { columns, zone } = this.stream;
+    const { columns } = this.stream;
     for (let index = 0; index < columns.length; index++) {
       const column = columns[index];
       const raw = values[index];
-      const value = column.type === 'TEXT' ? coerceText(raw) : coerceNumber(raw, column, zone);
+      const value = column.type === 'TEXT' ? coerceText(raw) : coerceNumber(raw, column, this.stream);
       if (value instanceof Misfit)
         return { reason: 'bad-value', detail: `${column.name}: ${show(raw)} ${value.complaint}` };
       const stored = typeof value === 'string' ? this.texts.push(value) - 1 : (value ?? NULL);

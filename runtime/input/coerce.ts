@@ -1,7 +1,6 @@
 /** Fits values from outside to a column. The declared type decides, never the look of the value. */
-import type { TimeZone } from '../time-zone.js';
 import { NULL } from '../values.js';
-import type { StreamColumn } from './schema.js';
+import type { StreamColumn, TimeSpelling } from './schema.js';
 import { parseTimestamp, timestampOfNumber } from './timestamps.js';
 
 export const TEXT_LENGTH_MAX = 1024;
@@ -43,20 +42,20 @@ export function coerceText(raw: unknown): string | null | Misfit {
 }
 
 /** For every type but TEXT. */
-export function coerceNumber(raw: unknown, column: StreamColumn, zone: TimeZone | undefined): number | Misfit {
+export function coerceNumber(raw: unknown, column: StreamColumn, spelling: TimeSpelling): number | Misfit {
   if (raw === null || raw === undefined) return NULL;
   if (typeof raw === 'number') return fitNumber(raw, column);
   if (typeof raw === 'bigint') return fitNumber(Number(raw), column);
-  if (typeof raw === 'string') return fitText(raw.trim().replace('−', '-'), column, zone);
+  if (typeof raw === 'string') return fitText(raw.trim().replace('−', '-'), column, spelling);
   if (column.type === 'TIMESTAMP') return raw instanceof Date ? raw.getTime() : NOT_A_TIME;
   if (typeof raw === 'boolean') return Number(raw);
   return column.type === 'BOOLEAN' ? NOT_BOOLEAN : NOT_A_NUMBER;
 }
 
-function fitText(text: string, column: StreamColumn, zone: TimeZone | undefined): number | Misfit {
+function fitText(text: string, column: StreamColumn, spelling: TimeSpelling): number | Misfit {
   if (DECIMAL.test(text)) return fitNumber(Number(text), column);
   if (NO_VALUE.test(text)) return NULL;
-  if (column.type === 'TIMESTAMP') return parseTimestamp(text, zone) ?? NOT_A_TIME;
+  if (column.type === 'TIMESTAMP') return parseTimestamp(text, spelling.zone) ?? NOT_A_TIME;
   return column.type === 'BOOLEAN' ? (TRUTHS.get(text.toLowerCase()) ?? NOT_BOOLEAN) : NOT_A_NUMBER;
 }
 

@@ -8,8 +8,16 @@ export interface StreamColumn {
   readonly inSeconds: boolean;
 }
 
+/** What is known of the way in which an input writes its times. */
+export interface TimeSpelling {
+  /** The zone of times written without one; UTC if there is none. */
+  readonly zone?: TimeZone | undefined;
+  /** How to read 01/02/2024. It is never guessed. */
+  readonly dateOrder?: 'DMY' | 'MDY' | 'YMD' | undefined;
+}
+
 /** A declared stream, or a table, whose rows come in by the same ways. */
-export interface StreamSchema {
+export interface StreamSchema extends TimeSpelling {
   readonly kind: 'stream' | 'table';
   readonly name: string;
   readonly columns: readonly StreamColumn[];
@@ -20,6 +28,4 @@ export interface StreamSchema {
   readonly key: readonly number[];
   /** How long readings are kept for one-time questions. */
   readonly retainMs: number;
-  /** The zone of times written without one; UTC if there is none. */
-  readonly zone: TimeZone | undefined;
 }

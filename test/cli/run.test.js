@@ -84,7 +84,7 @@ outputs:
 
 test('a missing serial port is retried, and does not hold up the start or the stop', async () => {
   const gateway = gatewayWith('inputs: [{ stream: R, serial: { path: unplugged } }]');
-  await gateway.logged(/no such port; retrying[\s\S]*ready/);
+  await gateway.logged(/no such port.*; retrying[\s\S]*ready/);
   expect(await gateway.stop()).toBe(0);
 });
 

@@ -33,7 +33,7 @@ test.each([
   ['a short row', `${SITES}3\n`, /sites:4: it has 1 cells/],
   ['no key', `${SITES},east,1\n`, /sites:4: .*sensor/],
   ['a duplicate key', `${SITES}${MANY}01,east,1\n`, /sites:5004: duplicate key: line 2 /],
-  ['too much text', gzipSync('\t'.repeat(1023).concat('\n').repeat(17_000)), /16 MiB/],
+  ['too much text', gzipSync('# '.repeat(512).concat('\n').repeat(17_000)), /16 MiB/],
 ])('a table with %s fails the replay', async (_, sites, message) => {
   expect(await replay(sites)).toMatchObject({ status: 1, stdout: '', stderr: expect.stringMatching(message) });
 });

@@ -1,16 +1,14 @@
 import { expect, test } from 'vitest';
-import { columnSources } from '../../drivers/column-sources.ts';
-import { csv } from '../../drivers/formats/csv.ts';
+import { chooseFormat, plainDecoding } from '../../drivers/decoding.ts';
 import { Intake } from '../../drivers/intake.ts';
 import { compile } from '../../runtime/index.ts';
 
-test('a CSV header holds only for its own message', () => {
+test('a CSV header holds only for its own message', async () => {
   const [stream] = compile('CREATE STREAM R (tag TEXT, note TEXT)').streams;
   const [rejected, warnings] = [[], []];
   const intake = new Intake({
-    stream,
-    format: csv,
-    sources: columnSources(stream, {}),
+    decoding: plainDecoding(stream),
+    format: await chooseFormat('csv').load(),
     arrivalMs: () => 0,
     onRejected: ({ reason }) => rejected.push(reason),
     onWarning: (message) => warnings.push(message),

@@ -99,7 +99,7 @@ outputs:
     { kind: 'constant', value: '007' },
     { kind: 'field', name: 'time' },
   ]);
-  expect([inputs[1].transport.baudRate, inputs[1].sources[3]]).toEqual([9600, { kind: 'arrival' }]);
+  expect([inputs[1].transport.baudRates, inputs[1].sources[3]]).toEqual([[9600], { kind: 'arrival' }]);
   expect(outputs[0].transport.path).toBe(resolve('site/out/peaks.ndjson'));
   expect(warnings).toEqual([]);
 });

@@ -12,7 +12,7 @@ test('a version is taken only once it has stood for a poll, and through its read
     return { batches, rowCount: 1, warnings: [] };
   };
   const watch = await TableWatch.open(
-    { path: 'sites.csv', table: { name: 'Sites' } },
+    { path: 'sites.csv', stream: { name: 'Sites' } },
     {
       clock,
       log() {},

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { decode } from 'cbor-x';
 import { expect, test } from 'vitest';
-import { MightyOhmEmulator } from '../../drivers/devices/mightyohm.ts';
+import { MightyOhmEmulator } from '../../drivers/emulators/mightyohm.ts';
 import { eventually, folderWith, freePort, launchWeir, mqttClient, parseLines } from '../support/process.js';
 import { plugIn, startMosquitto } from './tools.js';
 

@@ -1,6 +1,9 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { folderWith, launch, ROOT } from '../support/process.js';
+import { expect, onTestFinished } from 'vitest';
+import { eventually, folderWith, launch, ROOT } from '../support/process.js';
 
 /** Something that these tests need from outside. Its absence skips a test on a laptop, and fails it in CI. */
 function need(context, what, candidates) {
@@ -30,10 +33,22 @@ export async function startMosquitto(context, port, settings = 'allow_anonymous 
   return broker;
 }
 
-/** A pseudo-terminal at `path`, into which the test writes as a device would. */
-export async function plugIn(context, path) {
-  const socat = launch(program(context, 'socat'), ['-d', '-d', '-u', 'STDIN', `PTY,link=${path},raw,echo=0`]);
-  await socat.logged(/starting data transfer/);
-  socat.child.stdin.on('error', () => {});
-  return { write: (bytes) => socat.child.stdin.write(bytes), unplug: () => socat.stop() };
+/** A pseudo-terminal at `path`, at whose other end the test plays a device. `answer` returns its reply to what it is sent. */
+export async function plugIn(context, path, answer) {
+  const socat = spawn(program(context, 'socat'), ['-d', '-d', 'STDIO', `PTY,link=${path},raw,echo=0`]);
+  const exited = once(socat, 'close');
+  const unplug = () => socat.kill() && exited;
+  onTestFinished(unplug);
+  const port = { heard: Buffer.alloc(0), write: (bytes) => socat.stdin.write(bytes), unplug };
+  let log = '';
+  socat.stderr.on('data', (text) => {
+    log += text;
+  });
+  socat.stdin.on('error', () => {});
+  socat.stdout.on('data', (bytes) => {
+    port.heard = Buffer.concat([port.heard, bytes]);
+    if (answer !== undefined) port.write(answer(bytes));
+  });
+  await eventually(() => expect(log).toMatch(/starting data transfer/));
+  return port;
 }

@@ -1,13 +1,12 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { mightyOhm } from '../../../drivers/devices/mightyohm.ts';
-import { cbor, encodeCbor } from '../../../drivers/formats/cbor.ts';
-import { csv } from '../../../drivers/formats/csv.ts';
-import { json } from '../../../drivers/formats/json.ts';
-import { decode } from '../../support/decode.js';
+import { createCborDecoder as cbor, encodeCbor } from '../../../drivers/formats/cbor.ts';
+import { csvDecoders } from '../../../drivers/formats/csv.ts';
+import { createJsonDecoder as json } from '../../../drivers/formats/json.ts';
+import { decode, hex } from '../../support/decode.js';
 
+const csv = csvDecoders({});
 const FIELDS = { tag: 'TEXT', temp: 'REAL' };
-const hex = (text) => Buffer.from(text, 'hex');
 
 describe('JSON', () => {
   test('numbers in a TEXT field stay as written', () => {
@@ -121,9 +120,8 @@ test.each([
   ['JSON', json, Buffer.from('[{"tag":12,"temp":1.5,"cps":3}]')],
   ['CBOR', cbor, encodeCbor([{ tag: 'a', temp: 1.5 }])],
   ['CSV', csv, Buffer.from('"a ""b""",1.5')],
-  ['MightyOhm', mightyOhm, Buffer.from('CPS, 22, CPM, 1260, uSv/hr, 7.18, FAST')],
 ])('damaged %s never throws, and never spoils the next frame', (_, format, good) => {
-  const fields = format === mightyOhm ? { cps: 'INT' } : FIELDS;
+  const fields = FIELDS;
   const [expected] = decode(format, fields, [good]).rows;
   const survives = (edits) => {
     const damaged = Buffer.from(good);

@@ -1,8 +1,12 @@
 import { expect, test } from 'vitest';
-import { MightyOhmEmulator, mightyOhm } from '../../../drivers/devices/mightyohm.ts';
-import { decode } from '../../support/decode.js';
+import { mightyOhm } from '../../../../drivers/devices/radiation/mightyohm.ts';
+import { MightyOhmEmulator } from '../../../../drivers/emulators/mightyohm.ts';
+import { feed, openDevice } from '../../../support/decode.js';
 
-const read = (...lines) => decode(mightyOhm, { cps: 'INT', cpm: 'INT', usvh: 'REAL', mode: 'TEXT' }, lines);
+function read(...lines) {
+  const found = feed(openDevice(mightyOhm), lines);
+  return { ...found, rows: found.rows.map(Object.values) };
+}
 
 test.each([
   ['CPS, 0, CPM, 13, uSv/hr, 0.07, SLOW', ['0', '13', '0.07', 'SLOW']],
@@ -30,7 +34,7 @@ test('a line that runs into the next costs only itself', () => {
 });
 
 test('the banner is news of a restart, not a fault', () => {
-  expect(read('mightyohm.com Geiger Counter 1.00')).toEqual({
+  expect(read('mightyohm.com Geiger Counter 1.00')).toMatchObject({
     rows: [],
     rejected: [],
     warnings: [expect.stringContaining('restarted')],
