@@ -17,8 +17,8 @@ export function encodeCbor(value: unknown): Buffer {
 }
 
 /** One map, or a list of them. */
-export function createCborDecoder(fields: readonly Field[], readings: Readings): Decoder {
-  const reader = new RecordReader(fields, readings);
+export function createCborDecoder(fields: readonly Field[], readings: Readings, listPath?: string): Decoder {
+  const reader = new RecordReader(fields, readings, listPath);
   const decoder = new CborDecoder({ useRecords: false, mapsAsObjects: true });
   return {
     decode(frame) {

@@ -14,7 +14,7 @@ export type Framing = 'line' | 'document' | 'packet' | 'chunk';
 
 /** A value to take from each reading. */
 export interface Field {
-  /** Its name in the payload; dots lead into nested objects. */
+  /** Its name in the payload; dots lead into nested objects, and `[0]` into lists. */
   readonly name: string;
   readonly type: ColumnType;
   /** Taken if it is there, but not expected: it has no place in a CSV row without a header. */

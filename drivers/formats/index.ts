@@ -1,6 +1,7 @@
 import type { ZodType } from 'zod';
 import { CSV_SETTINGS } from './csv-settings.js';
-import type { Format, Framing } from './decoder.js';
+import type { Decoder, Field, Format, Framing, Readings } from './decoder.js';
+import { DOCUMENT_SETTINGS, KEY_VALUE_SETTINGS } from './settings.js';
 
 /** A format before its settings are made. It is loaded on demand, since each library costs megabytes on a small gateway. */
 export interface FormatEntry<Settings = unknown> {
@@ -17,14 +18,38 @@ function entry<Settings>(format: FormatEntry<Settings>): FormatEntry {
   return format;
 }
 
+function withSetting<Setting>(
+  create: (fields: readonly Field[], readings: Readings, setting: Setting) => Decoder,
+  setting: Setting,
+): Format['createDecoder'] {
+  return (fields, readings) => create(fields, readings, setting);
+}
+
+const kv = entry({
+  framing: 'line',
+  settings: KEY_VALUE_SETTINGS,
+  load: async ({ separator }) => withSetting((await import('./key-value.js')).createKeyValueDecoder, separator),
+});
+
 export const FORMATS = {
-  json: entry({ framing: 'document', load: async () => (await import('./json.js')).createJsonDecoder }),
-  cbor: entry({ framing: 'packet', load: async () => (await import('./cbor.js')).createCborDecoder }),
+  json: entry({
+    framing: 'document',
+    settings: DOCUMENT_SETTINGS,
+    load: async ({ records }) => withSetting((await import('./json.js')).createJsonDecoder, records),
+  }),
+  cbor: entry({
+    framing: 'packet',
+    settings: DOCUMENT_SETTINGS,
+    load: async ({ records }) => withSetting((await import('./cbor.js')).createCborDecoder, records),
+  }),
   csv: entry({
     framing: 'line',
     settings: CSV_SETTINGS,
     load: async (settings) => (await import('./csv.js')).csvDecoders(settings),
   }),
+  kv,
+  keyvalue: kv,
+  'key-value': kv,
 };
 
 export type FormatName = keyof typeof FORMATS;

@@ -1,22 +1,35 @@
 import type { Rejection } from '../../runtime/input/batch.js';
-import { foldName, namesOf } from '../../runtime/names.js';
+import { namesOf } from '../../runtime/names.js';
 import type { Field, Readings } from './decoder.js';
+import { isRecord, lookUp } from './paths.js';
 
-type Fields = Readonly<Record<string, unknown>>;
+/** Starts a path at the top of the message, for a name that its readings have too. */
+const FROM_TOP = /^\$(?:\.|(?=\[))/;
+const NOT_AN_OBJECT: Rejection = { reason: 'not-an-object', detail: 'a reading is an object with named fields' };
 
-function isRecord(value: unknown): value is Fields {
-  return typeof value === 'object' && value !== null && Object.getPrototypeOf(value) === Object.prototype;
-}
+/** A value for each field, or why there are none. */
+type Picked = unknown[] | Rejection;
 
-/** Picks fields out of decoded objects, by name in any letter case. Serves every format that has named fields. */
+/** Picks fields out of decoded objects. Serves every format that has named fields. */
 export class RecordReader {
   readonly #fields: readonly Field[];
+  readonly #paths: readonly string[];
   readonly #readings: Readings;
-  readonly #values: unknown[] = [];
+  readonly #listPath: string | undefined;
+  /** Some field is an index, so a reading may be a list. */
+  readonly #isPositional: boolean;
+  /** A row of NULLs would count as a reading, and pass a status message off as a sign of life. */
+  readonly #noFields: Rejection | undefined;
 
-  constructor(fields: readonly Field[], readings: Readings) {
+  /** `listPath` leads to the readings, where a message has them inside an envelope. */
+  constructor(fields: readonly Field[], readings: Readings, listPath?: string) {
     this.#fields = fields;
+    this.#paths = fields.map(({ name }) => name.replace(FROM_TOP, ''));
     this.#readings = readings;
+    this.#listPath = listPath?.replace(FROM_TOP, '');
+    this.#isPositional = this.#paths.some((path) => /^\[?-?\d+(?:$|[\].[])/.test(path));
+    const wanted = namesOf(fields.filter(({ isOptional }) => !isOptional)).join(', ');
+    this.#noFields = wanted ? { reason: 'no-fields', detail: `it has none of the fields ${wanted}` } : undefined;
   }
 
   /**
@@ -24,47 +37,52 @@ export class RecordReader {
    * has kept their spelling; it is called only if a TEXT field turns out to hold one.
    */
   read(document: unknown, asWritten?: () => unknown): void {
-    let written: unknown[] | undefined;
-    listOf(document).forEach((record, place) => {
-      const rejection = this.#pick(record);
-      if (rejection !== undefined) {
-        this.#readings.reject(rejection);
+    let written: Picked[] | undefined;
+    const picked = this.#pickAll(document);
+    if (picked.length === 0) this.#readings.idle();
+    picked.forEach((values, place) => {
+      if (!Array.isArray(values)) {
+        this.#readings.reject(values);
         return;
       }
-      this.#fields.forEach(({ name, type }, index) => {
-        if (type !== 'TEXT' || typeof this.#values[index] !== 'number' || asWritten === undefined) return;
-        written ??= listOf(asWritten());
-        this.#values[index] = lookUp(written[place], name);
+      this.#fields.forEach(({ type }, index) => {
+        if (type !== 'TEXT' || typeof values[index] !== 'number' || asWritten === undefined) return;
+        written ??= this.#pickAll(asWritten());
+        values[index] = (written[place] as unknown[])[index];
       });
-      this.#readings.add(this.#values);
+      this.#readings.add(values);
     });
   }
 
-  #pick(record: unknown): Rejection | undefined {
-    if (!isRecord(record)) return { reason: 'not-an-object', detail: 'a reading is an object with named fields' };
-    let isAnyFound = this.#fields.every(({ isOptional }) => isOptional);
-    for (let index = 0; index < this.#fields.length; index++) {
-      this.#values[index] = lookUp(record, this.#fields[index].name);
-      isAnyFound ||= this.#values[index] !== undefined && !this.#fields[index].isOptional;
-    }
-    if (isAnyFound) return undefined;
-    // A row of NULLs would count as a reading, and pass a status message off as a sign of life.
-    const wanted = namesOf(this.#fields.filter(({ isOptional }) => !isOptional)).join(', ');
-    return { reason: 'no-fields', detail: `it has none of the fields ${wanted}` };
+  #pickAll(document: unknown): Picked[] {
+    const listPath = this.#listPath;
+    if (listPath === undefined) return this.#listOf(document).map((record) => this.#pick(record));
+    return (Array.isArray(document) ? document : [document]).flatMap((envelope) => this.#open(envelope, listPath));
   }
-}
 
-function listOf(document: unknown): unknown[] {
-  return Array.isArray(document) ? document : [document];
-}
+  #open(envelope: unknown, listPath: string): Picked[] {
+    const list = lookUp(envelope, listPath);
+    if (!Array.isArray(list) && !isRecord(list))
+      return [{ reason: 'no-records', detail: `it has no list of readings at ${listPath}` }];
+    const shared = this.#paths.map((path) => lookUp(envelope, path));
+    return this.#listOf(list).map((item) =>
+      this.#pick(typeof item === 'object' && item ? item : { value: item }, shared),
+    );
+  }
 
-/** A key that holds dots itself wins over a path. */
-function lookUp(record: unknown, name: string): unknown {
-  if (!isRecord(record)) return undefined;
-  if (Object.hasOwn(record, name)) return record[name];
-  const folded = foldName(name);
-  const key = Object.keys(record).find((candidate) => foldName(candidate.trim()) === folded);
-  if (key !== undefined) return record[key];
-  const dot = name.indexOf('.');
-  return dot < 0 ? undefined : lookUp(lookUp(record, name.slice(0, dot)), name.slice(dot + 1));
+  #listOf(document: unknown): readonly unknown[] {
+    const isOneReading = !Array.isArray(document) || (this.#isPositional && !Array.isArray(document[0]));
+    return isOneReading ? [document] : document;
+  }
+
+  /** `shared` is what the envelope has for each field. */
+  #pick(record: unknown, shared?: readonly unknown[]): Picked {
+    if (!isRecord(record) && !(this.#isPositional && Array.isArray(record))) return NOT_AN_OBJECT;
+    const values = this.#paths.map((path, index) => {
+      const own = shared !== undefined && path !== this.#fields[index].name ? undefined : lookUp(record, path);
+      return own === undefined ? shared?.[index] : own;
+    });
+    const isFound = ({ isOptional }: Field, index: number): boolean => !isOptional && values[index] !== undefined;
+    return this.#noFields === undefined || this.#fields.some(isFound) ? values : this.#noFields;
+  }
 }
