@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { readFileSync } from 'node:fs';
-import { Command, CommanderError, Option } from 'commander';
+import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { EXIT_MISUSED, EXIT_OK, reportError } from './exit.js';
 
 const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8')) as {
@@ -16,6 +16,13 @@ const weir = new Command('weir')
 const collect = (value: string, values: string[] = []): string[] => [...values, value];
 const formatOption = (): Option =>
   new Option('--format <format>', 'default: table on a terminal, else ndjson').choices(['table', 'ndjson', 'csv']);
+const datesOption = (): Option =>
+  new Option('--dates <order>', 'how to read 01/02/2024: DMY, MDY or YMD; or excel, for date serials').argParser(
+    (written) => {
+      if (!/^(?:DMY|MDY|YMD|EXCEL)$/i.test(written)) throw new InvalidArgumentError('Write DMY, MDY, YMD or excel.');
+      return written.toUpperCase();
+    },
+  );
 
 // Each command is loaded only when it is called, so that none pays for another's libraries.
 weir
@@ -39,6 +46,7 @@ weir
   .option('--with <name.key=value>', 'any key of an input in weir.yaml, as in Reads.fields.tag=epc', collect)
   .option('--until <time>', 'run to this instant, as Unix time or 2024-05-01T10:15:00Z')
   .option('--timezone <zone>', 'the zone of times written without one (default: UTC)')
+  .addOption(datesOption())
   .addOption(formatOption())
   .action(async (queries, options) => exitWith((await import('./replay.js')).replay(queries, options)));
 

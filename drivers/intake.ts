@@ -11,6 +11,8 @@ export interface Delivery {
   readonly frame: Frame;
   /** A frame with a topic is a message, which stands alone. One without is a line or a chunk among others. */
   readonly topic?: string | undefined;
+  /** It is one record already, whatever line breaks it holds. */
+  readonly isRecord?: boolean;
 }
 
 export interface IntakeOptions<Origin extends Delivery> {
@@ -18,7 +20,7 @@ export interface IntakeOptions<Origin extends Delivery> {
   readonly format: Format;
   /** Fields that fill no column, but may tell `arrivalMs` when a recorded reading came. */
   readonly timeFields?: readonly Field[];
-  arrivalMs(timeValues: readonly unknown[]): number;
+  arrivalMs(timeValues: readonly unknown[]): number | Rejection;
   /** Readings after this time are left out. */
   readonly untilMs?: number | undefined;
   /** The batch and its origins, one for each reading, are cleared on return. */
@@ -52,7 +54,7 @@ export class Intake<Origin extends Delivery> {
     const { decoding, format, timeFields = [], untilMs = Infinity, onWarning } = options;
     this.#options = options;
     this.#framing = format.framing;
-    this.#rows = new RowBuilder(decoding);
+    this.#rows = new RowBuilder(decoding, onWarning);
     const presence =
       decoding.presence &&
       new PresenceStage(decoding.presence, {
@@ -66,7 +68,8 @@ export class Intake<Origin extends Delivery> {
       add: (values) => {
         this.#foundCount++;
         const arrivalMs = options.arrivalMs(timeFields.length > 0 ? values.slice(fields.length) : NO_VALUES);
-        if (presence === undefined) this.#addRow(values, arrivalMs);
+        if (typeof arrivalMs !== 'number') this.#reject(arrivalMs);
+        else if (presence === undefined) this.#addRow(values, arrivalMs);
         else if (arrivalMs > untilMs) this.beyondCount++;
         else this.#reject(presence.read(values, this.#captures, arrivalMs));
       },
@@ -102,7 +105,7 @@ export class Intake<Origin extends Delivery> {
       this.#reject(BAD_TOPIC);
       return;
     }
-    if (this.#framing !== 'line') {
+    if (this.#framing !== 'line' || origin.isRecord) {
       this.#decoder.decode(frame, topic);
     } else {
       for (const line of textOfFrame(frame).split(/[\r\n]+/)) if (line.trim() !== '') this.#decoder.decode(line, topic);

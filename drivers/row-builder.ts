@@ -1,4 +1,5 @@
 import { Batch, type Rejection } from '../runtime/input/batch.js';
+import { doubtOfTime } from '../runtime/input/timestamps.js';
 import type { ColumnSource } from './column-sources.js';
 import type { Columns } from './decoding.js';
 import type { Field } from './formats/decoder.js';
@@ -8,10 +9,13 @@ export class RowBuilder {
   readonly batch: Batch;
   /** What to ask of the decoder. */
   readonly fields: readonly Field[];
+  #hasRows = false;
+  readonly #warn: (message: string) => void;
   readonly #sources: readonly ColumnSource[];
   readonly #values: unknown[] = [];
 
-  constructor({ stream, sources }: Columns, capacity?: number) {
+  constructor({ stream, sources }: Columns, warn: (message: string) => void, capacity?: number) {
+    this.#warn = warn;
     this.batch = new Batch(stream, capacity);
     this.#sources = sources;
     this.fields = sources.flatMap((source, index) =>
@@ -33,6 +37,17 @@ export class RowBuilder {
       else if (source.kind === 'capture') this.#values[index] = captures?.[source.index];
       else this.#values[index] = source.kind === 'constant' ? source.value : new Date(arrivalMs);
     }
-    return this.batch.append(this.#values, arrivalMs);
+    const rejection = this.batch.append(this.#values, arrivalMs);
+    if (rejection === undefined && !this.#hasRows) this.#lookAtFirstTimes();
+    return rejection;
+  }
+
+  #lookAtFirstTimes(): void {
+    const { stream } = this.batch;
+    this.#hasRows = true;
+    stream.columns.forEach((column, index) => {
+      const doubt = column.type === 'TIMESTAMP' && doubtOfTime(this.#values[index], column, stream);
+      if (doubt) this.#warn(`${column.name}: ${doubt}`);
+    });
   }
 }

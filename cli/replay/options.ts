@@ -5,7 +5,7 @@ import { readOrRefuse } from '../../drivers/system-errors.js';
 import type { Setup } from '../../gateway/config/setup.js';
 import { type Problem, refuse } from '../../runtime/errors.js';
 import { coerceNumber } from '../../runtime/input/coerce.js';
-import type { StreamSchema } from '../../runtime/input/schema.js';
+import type { DateOrder, StreamSchema } from '../../runtime/input/schema.js';
 import { findByName, namesOf, suggest } from '../../runtime/names.js';
 import type { Program } from '../../runtime/planning/compile.js';
 import type { PrintFormat } from '../printer.js';
@@ -17,6 +17,7 @@ export interface ReplayOptions {
   readonly with?: readonly string[];
   readonly until?: string;
   readonly timezone?: string;
+  readonly dates?: DateOrder;
   readonly format?: PrintFormat;
 }
 
@@ -56,19 +57,24 @@ export async function resolveFiles(
     );
   }
   const pairs = (options.with ?? []).map((option) => splitPair(option, inputs, program));
+  const dated = (stream: StreamSchema): StreamSchema => ({ ...stream, dateOrder: options.dates ?? stream.dateOrder });
   const decodingOf = async (stream: StreamSchema, file: string): Promise<Decoding> => {
     const own = {
       decode: formats.get(stream),
       pairs: pairs.flatMap(([owner, pair]) => (owner === stream ? [pair] : [])),
     };
     if (own.decode !== undefined || own.pairs.length > 0)
-      return (await import('./decodings.js')).decodingFromOptions(stream, file, own, warnings);
-    return configuredDecoding(stream, setup);
+      return (await import('./decodings.js')).decodingFromOptions(dated(stream), file, own, warnings);
+    const configured = configuredDecoding(stream, setup);
+    return { ...configured, stream: dated(configured.stream) };
   };
   const files: SizedFile[] = [];
   for (const [stream, name] of inputs) files.push({ decoding: await decodingOf(stream, name), ...resolveFile(name) });
   const unnamed = setup?.tables.filter((table) => !inputs.some(([{ name }]) => name === table.stream.name)) ?? [];
-  return [...files, ...unnamed.map((table) => ({ decoding: table, ...resolveFile(table.path) }))];
+  return [
+    ...files,
+    ...unnamed.map((table) => ({ decoding: { ...table, stream: dated(table.stream) }, ...resolveFile(table.path) })),
+  ];
 }
 
 /** A config's plain JSON may well be recorded as CSV, so there the file decides. */
@@ -98,9 +104,10 @@ function splitPair(
   );
 }
 
-export function resolveUntil({ until }: ReplayOptions, program: Program): number | undefined {
+export function resolveUntil({ until, dates }: ReplayOptions, program: Program): number | undefined {
   if (until === undefined) return undefined;
-  const untilMs = coerceNumber(until, { name: 'until', type: 'TIMESTAMP', inSeconds: false }, program.streams[0] ?? {});
+  const spelling = { zone: program.streams[0]?.zone, dateOrder: dates };
+  const untilMs = coerceNumber(until, { name: 'until', type: 'TIMESTAMP', inSeconds: false }, spelling);
   if (typeof untilMs === 'number' && Number.isFinite(untilMs)) return untilMs;
   return refuse('bad-option', undefined, `--until ${until} is not a time`, 'write Unix time, or 2024-05-01T10:15:00Z');
 }

@@ -1,8 +1,10 @@
 import { TIME_NAMES } from '../../drivers/column-sources.js';
 import type { Decoding } from '../../drivers/decoding.js';
 import type { Field } from '../../drivers/formats/decoder.js';
-import { coerceNumber } from '../../runtime/input/coerce.js';
+import { type Rejection, rejectionOf } from '../../runtime/input/batch.js';
+import { coerceNumber, Misfit } from '../../runtime/input/coerce.js';
 import type { StreamColumn } from '../../runtime/input/schema.js';
+import { doubtOfTime } from '../../runtime/input/timestamps.js';
 import { SECOND_MS } from '../../runtime/time.js';
 import { NULL } from '../../runtime/values.js';
 
@@ -46,18 +48,26 @@ export class RecordedArrivals {
   }
 
   /** Given the values of `fields`. NULL if the reading should have a time and has none. */
-  next(values: readonly unknown[]): number {
+  next(values: readonly unknown[]): number | Rejection {
     if (this.#columns.length === 0) return NULL;
     const index = values.findIndex((value) => value !== undefined);
     const written = index < 0 ? NULL : coerceNumber(values[index], this.#columns[index], this.#decoding.stream);
+    if (written instanceof Misfit && (!this.#isClockDoubted || written.reason !== 'bad-value'))
+      return rejectionOf(this.#columns[index].name, values[index], written);
     const timeMs = typeof written === 'number' ? written : NULL;
     if (this.#isCounting === undefined) {
       this.#isCounting = index < 0 || (this.#isClockDoubted && Number.isNaN(timeMs));
       if (this.#isCounting) this.#warn('the readings have no time, so they are taken to be a second apart');
+      else this.#tellOfDoubt(values[index], this.#columns[index]);
     }
     if (this.#isCounting) this.#lastMs = Math.max(0, this.#lastMs + SECOND_MS);
     else if (!this.#isClockDoubted || timeMs >= this.#lastMs) this.#lastMs = timeMs;
     else this.movedCount++;
     return this.#lastMs;
+  }
+
+  #tellOfDoubt(raw: unknown, column: StreamColumn): void {
+    const doubt = doubtOfTime(raw, column, this.#decoding.stream);
+    if (doubt !== undefined) this.#warn(`${column.name}: ${doubt}`);
   }
 }

@@ -3,7 +3,7 @@ import { type FileFrame, type NamedBytes, openFile, placeOf } from '../../driver
 import { Intake } from '../../drivers/intake.js';
 import { describeCounts, describeIntake } from '../../drivers/reports.js';
 import { orExplain } from '../../drivers/system-errors.js';
-import { type Frame, sampleOf } from '../../drivers/text.js';
+import { type Frame, printable, sampleOf } from '../../drivers/text.js';
 import type { Batch, Rejection } from '../../runtime/input/batch.js';
 import type { StreamCounts, Untimely } from '../../runtime/input/source.js';
 import { RecordedArrivals } from './recorded-arrivals.js';
@@ -11,6 +11,8 @@ import { TimeOrder } from './time-order.js';
 
 const SAMPLES_MAX = 3;
 const KINDS_OF_WARNING_MAX = 100;
+/** These are no damage to one line: the whole file is being read in a way that may be wrong. */
+const FATAL_REASONS = ['ambiguous-date', 'date-order', 'ambiguous-number'];
 
 export interface RecordingFile extends NamedBytes {
   readonly decoding: Decoding;
@@ -27,6 +29,7 @@ export interface RecordingHost {
 export class Recording {
   bytesRead = 0;
   #isAtEnd = false;
+  #fault: string | undefined;
   #opened: { intake: Intake<FileFrame>; frames: AsyncIterator<readonly FileFrame[]> } | undefined;
   /** Cut off but not decoded yet, last first. */
   #frames: FileFrame[] = [];
@@ -64,6 +67,7 @@ export class Recording {
         const frame = this.#frames.pop() as FileFrame;
         if (frame.rejection === undefined) intake.take(frame);
         else this.#reject(frame.rejection, frame, frame.frame);
+        if (this.#fault !== undefined) throw new Error(printable(this.#fault));
       }
       if (this.batch !== undefined || this.#isAtEnd) return;
       const next = await orExplain(frames.next(), failure);
@@ -122,6 +126,10 @@ export class Recording {
   }
 
   #reject({ reason, detail }: Rejection, origin: FileFrame, frame: Frame): void {
+    if (FATAL_REASONS.includes(reason)) {
+      this.#fault ??= `${placeOf(this.file.name, origin)}: ${detail}`;
+      return;
+    }
     this.#rejected[reason] = (this.#rejected[reason] ?? 0) + 1;
     const what = typeof frame === 'string' ? 'line' : 'bytes';
     this.#tellOf(reason, origin, () => `rejected as ${reason}: ${detail}. The ${what}: ${sampleOf(frame)}`);

@@ -57,7 +57,7 @@ export class PresenceStage {
   constructor(setup: PresenceSetup, rows: EventRows) {
     this.#setup = setup;
     this.#rows = rows;
-    this.#reads = new RowBuilder(setup.reads, 1);
+    this.#reads = new RowBuilder(setup.reads, rows.warn, 1);
     this.#zones = new Zones(setup.settings.zones);
     this.tracker = new PresenceTracker(setup.settings, {
       onEvent: (event, timeMs, sighting) => this.#emit(event, timeMs, sighting),

@@ -68,7 +68,7 @@ const serial = section(
 );
 
 const timezone = text('write an IANA name such as Europe/Prague');
-const dates = z.preprocess((order) => String(order).toUpperCase(), choice(['DMY', 'MDY', 'YMD']));
+const dates = z.preprocess((order) => String(order).toUpperCase(), choice(['DMY', 'MDY', 'YMD', 'EXCEL']));
 const CONSTANT_HINT = 'write a number, text, true or false';
 
 const decodingKeys = {

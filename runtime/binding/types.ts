@@ -1,7 +1,7 @@
 /** The typing rules. INT, REAL, TIMESTAMP and BOOLEAN all count as numbers; TEXT mixes with nothing. */
 import { refuse, type Span, textOf } from '../errors.js';
 import { constant, type Expression } from '../expressions/expression.js';
-import { parseTimestamp } from '../input/timestamps.js';
+import { parseTimestamp } from '../input/dates.js';
 import type { Arithmetic } from '../language/syntax.js';
 import type { TimeZone } from '../time-zone.js';
 import type { Type } from '../values.js';
@@ -60,7 +60,7 @@ export function unify(
 /** Beside a timestamp, a text literal is a time. */
 export function asTime({ expression, span }: Operand, zone: TimeZone | undefined): Expression {
   if (expression.kind !== 'constant' || typeof expression.value !== 'string') return expression;
-  const timeMs = parseTimestamp(expression.value, zone);
+  const timeMs = parseTimestamp(expression.value, { zone });
   if (timeMs !== undefined) return constant(timeMs, 'TIMESTAMP');
   return refuse('wrong-type', span, `${textOf(span)} is not a time`, "write it as '2024-05-01 10:15:00'");
 }

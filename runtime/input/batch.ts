@@ -94,8 +94,7 @@ export class Batch {
       const column = columns[index];
       const raw = values[index];
       const value = column.type === 'TEXT' ? coerceText(raw) : coerceNumber(raw, column, this.stream);
-      if (value instanceof Misfit)
-        return { reason: 'bad-value', detail: `${column.name}: ${show(raw)} ${value.complaint}` };
+      if (value instanceof Misfit) return rejectionOf(column.name, raw, value);
       const stored = typeof value === 'string' ? this.texts.push(value) - 1 : (value ?? NULL);
       if (isNull(stored) && raw !== null && raw !== undefined && raw !== '') this.nulledCount++;
       this.rows[valuesAt + index] = stored;
@@ -121,6 +120,10 @@ export class Batch {
         : `${columns[timeColumn].name} is missing, and TIME BY needs it`;
     return { reason: 'no-time', detail };
   }
+}
+
+export function rejectionOf(column: string, raw: unknown, { reason, complaint }: Misfit): Rejection {
+  return { reason, detail: `${column}: ${show(raw)} ${complaint}` };
 }
 
 function show(raw: unknown): string {

@@ -1,13 +1,17 @@
 /** Fits values from outside to a column. The declared type decides, never the look of the value. */
 import { NULL } from '../values.js';
+import { instantsOf } from './dates.js';
 import type { StreamColumn, TimeSpelling } from './schema.js';
-import { parseTimestamp, timestampOfNumber } from './timestamps.js';
+import { timestampOfNumber, toSetDates } from './timestamps.js';
 
 export const TEXT_LENGTH_MAX = 1024;
 
 /** Why a value does not fit, worded to follow it in a sentence. */
 export class Misfit {
-  constructor(readonly complaint: string) {}
+  constructor(
+    readonly complaint: string,
+    readonly reason: string = 'bad-value',
+  ) {}
 }
 
 const NOT_A_NUMBER = new Misfit('is not a number');
@@ -17,13 +21,18 @@ const TOO_MANY_DIGITS = new Misfit(
 );
 const NOT_BOOLEAN = new Misfit('is neither true nor false');
 const NOT_A_TIME = new Misfit('is not a time; write it year first, as in 2024-05-01 10:15:00, or as Unix time');
+const AMBIGUOUS_DATE = new Misfit(
+  `is ambiguous, as day and month are never guessed; ${toSetDates('DMY')} (or MDY, or YMD)`,
+  'ambiguous-date',
+);
 const NOT_TEXT = new Misfit('is not text');
 const NOT_UNICODE = new Misfit('is not valid UTF-8');
 const TOO_LONG = new Misfit(`is longer than ${TEXT_LENGTH_MAX} characters`);
 
 const DECIMAL = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
 /** What sensors and spreadsheets write where they have no number. */
-const NO_VALUE = /^(?:|null|none|na|#?n\/a|unknown|unavailable|[+-]?(?:nan|inf|infinity))$/i;
+const NO_VALUE =
+  /^(?:|null|none|na|#?n\/a|#(?:div\/0|value|ref|num|null)!|#name\?|unknown|unavailable|[+-]?(?:nan|inf|infinity))$/i;
 const TRUTHS: ReadonlyMap<string, number> = new Map(
   Object.entries({ true: 1, on: 1, yes: 1, false: 0, off: 0, no: 0 }),
 );
@@ -44,8 +53,8 @@ export function coerceText(raw: unknown): string | null | Misfit {
 /** For every type but TEXT. */
 export function coerceNumber(raw: unknown, column: StreamColumn, spelling: TimeSpelling): number | Misfit {
   if (raw === null || raw === undefined) return NULL;
-  if (typeof raw === 'number') return fitNumber(raw, column);
-  if (typeof raw === 'bigint') return fitNumber(Number(raw), column);
+  if (typeof raw === 'number') return fitNumber(raw, column, spelling);
+  if (typeof raw === 'bigint') return fitNumber(Number(raw), column, spelling);
   if (typeof raw === 'string') return fitText(raw.trim().replace('−', '-'), column, spelling);
   if (column.type === 'TIMESTAMP') return raw instanceof Date ? raw.getTime() : NOT_A_TIME;
   if (typeof raw === 'boolean') return Number(raw);
@@ -53,13 +62,20 @@ export function coerceNumber(raw: unknown, column: StreamColumn, spelling: TimeS
 }
 
 function fitText(text: string, column: StreamColumn, spelling: TimeSpelling): number | Misfit {
-  if (DECIMAL.test(text)) return fitNumber(Number(text), column);
+  if (DECIMAL.test(text)) return fitNumber(Number(text), column, spelling);
   if (NO_VALUE.test(text)) return NULL;
-  if (column.type === 'TIMESTAMP') return parseTimestamp(text, spelling.zone) ?? NOT_A_TIME;
+  if (column.type === 'TIMESTAMP') return fitDate(text, spelling);
   return column.type === 'BOOLEAN' ? (TRUTHS.get(text.toLowerCase()) ?? NOT_BOOLEAN) : NOT_A_NUMBER;
 }
 
-function fitNumber(value: number, column: StreamColumn): number | Misfit {
+function fitDate(text: string, spelling: TimeSpelling): number | Misfit {
+  const instants = instantsOf(text, spelling);
+  if (instants.length > 0) return instants.length === 1 ? instants[0] : AMBIGUOUS_DATE;
+  const fitsOtherOrder = spelling.dateOrder !== undefined && instantsOf(text, {}).length > 0;
+  return fitsOtherOrder ? new Misfit(`is no date in the order ${spelling.dateOrder}`, 'date-order') : NOT_A_TIME;
+}
+
+function fitNumber(value: number, column: StreamColumn, spelling: TimeSpelling): number | Misfit {
   if (!Number.isFinite(value)) return NULL;
   switch (column.type) {
     case 'INT':
@@ -68,7 +84,7 @@ function fitNumber(value: number, column: StreamColumn): number | Misfit {
     case 'BOOLEAN':
       return value === 0 || value === 1 ? value : NOT_BOOLEAN;
     case 'TIMESTAMP':
-      return timestampOfNumber(value, column.inSeconds) ?? NOT_A_TIME;
+      return timestampOfNumber(value, column.inSeconds, spelling) ?? NOT_A_TIME;
     default:
       return value;
   }

@@ -8,12 +8,15 @@ export interface StreamColumn {
   readonly inSeconds: boolean;
 }
 
+/** How to read 01/02/2024; or, with EXCEL, that a small number counts days as a spreadsheet does. */
+export type DateOrder = 'DMY' | 'MDY' | 'YMD' | 'EXCEL';
+
 /** What is known of the way in which an input writes its times. */
 export interface TimeSpelling {
   /** The zone of times written without one; UTC if there is none. */
   readonly zone?: TimeZone | undefined;
-  /** How to read 01/02/2024. It is never guessed. */
-  readonly dateOrder?: 'DMY' | 'MDY' | 'YMD' | undefined;
+  /** It is never guessed. */
+  readonly dateOrder?: DateOrder | undefined;
 }
 
 /** A declared stream, or a table, whose rows come in by the same ways. */

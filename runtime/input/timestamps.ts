@@ -1,14 +1,60 @@
-import { MINUTE_MS, SECOND_MS } from '../time.js';
-import type { TimeZone } from '../time-zone.js';
+/** Times that are written as bare numbers. */
+import { DAY_MS, SECOND_MS } from '../time.js';
+import { ordersThatFit, parseTimestamp } from './dates.js';
+import type { StreamColumn, TimeSpelling } from './schema.js';
 
 const YEAR_2001_SECONDS = 978_307_200;
 const YEAR_2286_SECONDS = 1e10;
 const UNITS_PER_SECOND = [1e3, 1, 1e6, 1e9];
 /** Doubles put 1700000000.123 s a hair under its millisecond, which flooring must not turn into the one before. */
 const ROUNDING_MS = 0.0005;
+/** Spreadsheets count days from 30 December 1899. */
+const SERIAL_OF_1970 = 25_569;
+const SERIAL_OF_2000 = 36_526;
+const SERIAL_OF_2050 = 54_789;
+const SERIAL_MAX = 100_000;
+const DIGITS_OF_DATE = /^(?:19|20)\d{6}(?:\d{4}|\d{6})?$/;
 
-/** Unix time in s, ms, µs or ns, whichever puts it between 2001 and 2286. A smaller number is ms, or seconds on request. */
-export function timestampOfNumber(value: number, inSeconds: boolean): number | undefined {
+/** Unix time, unless the input's `dates` say that such a number is a spreadsheet's day, or 20240501. */
+export function timestampOfNumber(value: number, inSeconds: boolean, spelling: TimeSpelling): number | undefined {
+  const { dateOrder, zone } = spelling;
+  if (dateOrder === 'EXCEL' && value >= 0 && value < SERIAL_MAX) {
+    // Five decimals, which is what spreadsheets show, come within half a second.
+    const localMs = Math.round(((value - SERIAL_OF_1970) * DAY_MS) / SECOND_MS) * SECOND_MS;
+    return zone === undefined ? localMs : zone.instantOf(localMs);
+  }
+  const dateMs = dateOrder === 'YMD' ? dateOfDigits(String(value), spelling) : undefined;
+  return dateMs ?? unixTime(value, inSeconds);
+}
+
+/** A warning for a time that is read by the rules, but perhaps not as it was meant, or only by luck. */
+export function doubtOfTime(raw: unknown, { inSeconds }: StreamColumn, spelling: TimeSpelling): string | undefined {
+  if (spelling.dateOrder !== undefined || (typeof raw !== 'string' && typeof raw !== 'number')) return undefined;
+  const text = String(raw).trim();
+  const value = Number(text);
+  if (Number.isNaN(value)) {
+    const orders = ordersThatFit(text);
+    if (orders.length !== 1) return undefined;
+    return `${text} can only be ${orders[0]}, but a day up to the 12th will be refused; ${toSetDates(orders[0])}`;
+  }
+  if (inSeconds) return undefined;
+  const asMs = `${text} is read as milliseconds since 1970`;
+  if (value >= SERIAL_OF_2000 && value < SERIAL_OF_2050)
+    return `${asMs}; if it is a spreadsheet's date serial, ${toSetDates('excel')}`;
+  const isDate = text.length < 14 && dateOfDigits(text, spelling) !== undefined;
+  return isDate ? `${asMs}; if it is a date, ${toSetDates('YMD')}` : undefined;
+}
+
+export function toSetDates(order: string): string {
+  return `add --dates ${order} to a replay, or dates: ${order} to the config`;
+}
+
+function dateOfDigits(text: string, spelling: TimeSpelling): number | undefined {
+  return DIGITS_OF_DATE.test(text) ? parseTimestamp(text, spelling) : undefined;
+}
+
+/** In s, ms, µs or ns, whichever puts it between 2001 and 2286. A smaller number is ms, or seconds on request. */
+function unixTime(value: number, inSeconds: boolean): number | undefined {
   let unitsPerSecond = UNITS_PER_SECOND.find(
     (units) => value >= YEAR_2001_SECONDS * units && value < YEAR_2286_SECONDS * units,
   );
@@ -18,26 +64,4 @@ export function timestampOfNumber(value: number, inSeconds: boolean): number | u
   }
   const exactMs = unitsPerSecond === 1 ? value * SECOND_MS : value / (unitsPerSecond / SECOND_MS);
   return Math.floor(exactMs + ROUNDING_MS);
-}
-
-const DATE = /(\d{4})[-/.](\d\d?)[-/.](\d\d?)/;
-const CLOCK = /(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?/;
-const ZONE = /(Z|UTC|GMT)?(?:([+-])(\d\d)(?::?(\d\d))?)?/;
-const TIMESTAMP = new RegExp(`^${DATE.source}(?:(?:T|\\s+)${CLOCK.source}\\s*${ZONE.source})?$`, 'i');
-
-/** A date with the year first, then perhaps a time and an offset. Any other order would mean guessing day and month. */
-export function parseTimestamp(text: string, zone: TimeZone | undefined): number | undefined {
-  const match = TIMESTAMP.exec(text);
-  if (match === null) return undefined;
-  const [year, month, day, hour, minute, second] = match.slice(1, 7).map((part) => Number(part ?? 0));
-  const [fraction = '', utc, sign, offsetHours, offsetMinutes] = match.slice(7);
-  const localMs = Date.UTC(year, month - 1, day, hour, minute, second, Number(fraction.padEnd(3, '0').slice(0, 3)));
-  const date = new Date(localMs);
-  const isReal = date.getUTCFullYear() === year && date.getUTCMonth() === month - 1 && date.getUTCDate() === day;
-  if (!isReal || minute > 59 || second > 59) return undefined;
-  if (sign !== undefined) {
-    const offsetMs = (Number(offsetHours) * 60 + Number(offsetMinutes ?? 0)) * MINUTE_MS;
-    return sign === '-' ? localMs + offsetMs : localMs - offsetMs;
-  }
-  return utc !== undefined || zone === undefined ? localMs : zone.instantOf(localMs);
 }
