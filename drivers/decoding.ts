@@ -14,6 +14,8 @@ export interface ChosenFormat {
   /** The input names none, so this is only the default. */
   readonly isImplied?: boolean;
   readonly device?: AnyDevice;
+  /** The names of the device's fields, under these settings. */
+  readonly offers?: readonly string[];
   /** The topic filter to use if the input names none. */
   readonly topic?: string | undefined;
   load(): Promise<Format>;

@@ -39,10 +39,10 @@ export class RecordedArrivals {
   readonly #warn: (message: string) => void;
 
   constructor(decoding: Decoding, warn: (message: string) => void) {
-    const device = decoding.format?.device;
+    const offers = decoding.format?.offers;
     this.#columns = candidatesOf(decoding);
     this.fields = this.#columns.map(({ name, type }) => ({ name, type, isOptional: true }));
-    this.#isClockDoubted = device !== undefined && !Object.hasOwn(device.offers, 'time');
+    this.#isClockDoubted = offers !== undefined && !offers.includes('time');
     this.#decoding = decoding;
     this.#warn = warn;
   }

@@ -21,10 +21,12 @@ export interface SerialHabits {
   readonly heartbeatMs?: number;
 }
 
+export type Offers = Readonly<Record<string, ColumnType>>;
+
 /** A sensor that Weir knows by name. */
 export interface Device<Settings = unknown> {
   /** The fields that its readings have. */
-  readonly offers: Readonly<Record<string, ColumnType>>;
+  readonly offers: Offers | ((settings: Settings) => Offers);
   /** Its readings also have whatever other fields its messages hold. */
   readonly offersMore?: boolean;
   readonly framing: Framing | ((settings: Settings) => Framing);
@@ -45,6 +47,10 @@ export type AnyDevice = Device<any>;
 
 export function framingOf<Settings>({ framing }: Device<Settings>, settings: Settings): Framing {
   return typeof framing === 'function' ? framing(settings) : framing;
+}
+
+export function offersOf<Settings>({ offers }: Device<Settings>, settings: Settings): string[] {
+  return Object.keys(typeof offers === 'function' ? offers(settings) : offers);
 }
 
 export function formatOfDevice<Settings>(device: Device<Settings>, settings: Settings): Format {

@@ -3,7 +3,7 @@ import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
 import { columnSources, TIME_NAMES } from '../../drivers/column-sources.js';
 import { type ChosenFormat, type Columns, chooseFormat, type Decoding } from '../../drivers/decoding.js';
-import { type AnyDevice, formatOfDevice, framingOf } from '../../drivers/devices/device.js';
+import { type AnyDevice, formatOfDevice, framingOf, offersOf } from '../../drivers/devices/device.js';
 import { FORMATS, type FormatName } from '../../drivers/formats/index.js';
 import { TopicPattern } from '../../drivers/mqtt/topics.js';
 import { EVENT_FIELDS, READ_COLUMNS } from '../../drivers/presence/stage.js';
@@ -49,7 +49,7 @@ export function resolveFormat(
   const device = findDevice(name, [...path, 'device'], context);
   const made = document.check(device.settings ?? NO_SETTINGS, settings, settingsPath);
   const load = async () => formatOfDevice(device, made);
-  return { name, device, framing: framingOf(device, made), topic: device.topic, load };
+  return { name, device, offers: offersOf(device, made), framing: framingOf(device, made), topic: device.topic, load };
 }
 
 function findDevice(name: string, path: Path, { document, folder, devices }: DecodingContext): AnyDevice {
@@ -96,11 +96,10 @@ export function resolveDecoding(
     if (!isTimeOfRead(name)) findColumn(known, name, document.spanOfKey([...path, 'fields', name]));
   checkConstants(set, known, path, document);
 
-  const { device, name = '' } = format ?? {};
-  const offers = device && Object.keys(device.offers);
+  const { device, offers, name = '' } = format ?? {};
   if (config.presence === undefined || reads === undefined) {
     const columns = { stream, sources: columnSources(stream, { captures, set, fields, offers }) };
-    if (offers && !device.offersMore) checkOffered(columns, name, offers, [...path, 'device'], document);
+    if (offers && !device?.offersMore) checkOffered(columns, name, offers, [...path, 'device'], document);
     return { ...columns, format, topic };
   }
 
@@ -111,7 +110,7 @@ export function resolveDecoding(
       ? { ...source, isOptional: true }
       : source,
   );
-  if (offers && !device.offersMore && !offers.includes('tag'))
+  if (offers && !device?.offersMore && !offers.includes('tag'))
     document.refuse([...path, 'presence'], `${name} reads no tags`, 'remove presence');
   const ofEvents = Object.entries(fields).filter(
     ([column]) => !findByName(READ_COLUMNS, column) && !isTimeOfRead(column),
