@@ -2,8 +2,11 @@ import type { Rejection } from '../../runtime/input/batch.js';
 import type { Decoder, Remarks } from '../formats/decoder.js';
 import { bytesOfFrame, type Frame, plural } from '../text.js';
 
-/** What some bytes start with: a good frame of this length, too little to tell, no frame, or a damaged one. */
-export type Verdict = number | 'more' | 'noise' | Rejection;
+/**
+ * What some bytes start with: a good frame of this length, too little to tell, a byte that may stand between frames, one
+ * that may not, or a damaged frame.
+ */
+export type Verdict = number | 'more' | 'padding' | 'noise' | Rejection;
 
 export interface FrameRules {
   readonly frameBytesMax: number;
@@ -52,6 +55,8 @@ export class FrameScanner implements Decoder {
         this.#reportSkipped();
         onFrame(rest.subarray(0, verdict));
         start += verdict;
+      } else if (verdict === 'padding' && this.#skipped === undefined) {
+        start++;
       } else if (verdict === 'more' && rest.length < frameBytesMax) {
         if (!isLast) break;
         this.#skip(bytes[start++], { reason: 'cut-frame', detail: 'the rest of it never came' });
