@@ -78,6 +78,11 @@ weir
   .argument('[folder]', 'where to write them', '.')
   .action(async (folder) => exitWith((await import('./init.js')).init(folder)));
 
+weir
+  .command('ports')
+  .description('list the serial ports, with the paths that stay the same when a device is plugged in again')
+  .action(async () => exitWith((await import('./ports.js')).ports()));
+
 async function exitWith(status: number | Promise<number>): Promise<void> {
   process.exitCode = await status;
 }

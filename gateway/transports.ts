@@ -53,7 +53,7 @@ export function systemTransports(clock: Clock): Transports {
       if (transport.kind === 'serial') {
         const { openSerialInput } = await import('../drivers/serial/input.js');
         const { loadSerialDriver } = await import('../drivers/serial/drivers.js');
-        return openSerialInput(transport, await loadSerialDriver(transport.driver), clock, events);
+        return openSerialInput(transport, loadSerialDriver(transport.driver), clock, events);
       }
       const { openMqttInput } = await import('../drivers/mqtt/input.js');
       return openMqttInput(

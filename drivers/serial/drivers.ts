@@ -1,6 +1,8 @@
 import { existsSync } from 'node:fs';
 import { machine } from 'node:os';
+import { loadSerialLibrary, openNativePort } from './native-port.js';
 import type { OpenPort } from './port.js';
+import { openSttyPort } from './stty-port.js';
 
 export type SerialDriver = 'native' | 'stty';
 
@@ -10,13 +12,15 @@ function isBindingRisky(): boolean {
 }
 
 /** With no choice made, the native one where it is safe and loads. */
-export async function loadSerialDriver(choice: SerialDriver | undefined): Promise<OpenPort> {
+export function loadSerialDriver(choice: SerialDriver | undefined): OpenPort {
   if (choice === 'native' || (choice === undefined && !isBindingRisky())) {
     try {
-      return (await import('./native-port.js')).openNativePort;
+      loadSerialLibrary();
+      return openNativePort;
     } catch (error) {
-      if (choice === 'native') throw error;
+      if (choice === 'native')
+        throw new Error('the serialport package cannot be loaded; use driver: stty', { cause: error });
     }
   }
-  return (await import('./stty-port.js')).openSttyPort;
+  return openSttyPort;
 }

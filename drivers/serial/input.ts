@@ -7,7 +7,7 @@ import { type Attempt, Reconnector } from '../reconnector.js';
 import type { Closable, InputEvents } from '../transport.js';
 import type { SerialDriver } from './drivers.js';
 import { LineReader } from './line-reader.js';
-import type { OpenPort, Port, PortSettings } from './port.js';
+import { type OpenPort, PERMISSION_ADVICE, type Port, type PortSettings } from './port.js';
 
 /** A device that is mid-line when the port opens shows itself within this, USB latency included. */
 const SETTLE_MS = 50;
@@ -198,9 +198,9 @@ function identityOf(path: string): string | undefined {
 
 /** The library gives only a message, with no code. */
 function explainPortError(message: string): string {
-  if (/no such file/i.test(message)) return 'there is no such port (see weir ports)';
-  if (/permission denied/i.test(message)) return 'permission denied; add this user to the dialout group';
-  if (/cannot lock|busy/i.test(message)) return 'another program has the port open';
+  if (/no such (?:file|device)|file not found/i.test(message)) return 'there is no such port (see weir ports)';
+  if (/permission denied/i.test(message)) return PERMISSION_ADVICE;
+  if (/cannot lock|busy|access denied/i.test(message)) return 'another program has the port open';
   if (/inappropriate ioctl|not a tty/i.test(message)) return 'that is not a serial port';
   return message.replace(/^Error:? /, '');
 }

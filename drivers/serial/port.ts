@@ -23,4 +23,7 @@ export interface Port {
 
 export type OpenPort = (settings: PortSettings, events: PortEvents) => Promise<Port>;
 
+export const PERMISSION_ADVICE =
+  'permission denied; add this user to the dialout group (sudo usermod -aG dialout $USER), and log in again';
+
 export const UNSENT_BYTES_MAX = 1024;

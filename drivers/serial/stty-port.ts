@@ -21,8 +21,10 @@ function argumentsOf({ path, baudRate, parity, stopBits }: PortSettings): string
 /** It polls, since Node's own terminal streams reopen the device and may block the process on a write. */
 export const openSttyPort: OpenPort = async (settings, { onData, onGone }) => {
   const file = openSync(settings.path, constants.O_RDWR | constants.O_NOCTTY | constants.O_NONBLOCK);
+  // Its complaints are recognised by their English words.
+  const env = { ...process.env, LC_ALL: 'C' };
   try {
-    await promisify(execFile)('stty', argumentsOf(settings), { timeout: STTY_TIMEOUT_MS });
+    await promisify(execFile)('stty', argumentsOf(settings), { timeout: STTY_TIMEOUT_MS, env });
   } catch (error) {
     closeSync(file);
     const { stderr } = error as { stderr?: string };
