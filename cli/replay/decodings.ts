@@ -30,7 +30,7 @@ export function decodingFromOptions(
   for (const pair of pairs) setPair(written, pair);
   const document = new YamlDocument({ name: `the options for ${stream.name}`, text: written.toString() }, process.env);
   const config = document.read(fileDecodingSchema);
-  const fallback = config.settings && guessFormat(file, []);
+  const fallback = config.settings && guessFormat(file);
   const format = resolveFormat(config, fallback, [], { document, folder: '.', devices: DEVICES });
   const topic = config.topic === undefined ? undefined : { text: config.topic, path: ['topic'] };
   const decoding = resolveDecoding(config, stream, format, topic, [], document);

@@ -30,6 +30,8 @@ export class Recording {
   bytesRead = 0;
   #isAtEnd = false;
   #fault: string | undefined;
+  /** Nothing in the format shows whether a line is whole. */
+  #mayMissCut = false;
   #opened: { intake: Intake<FileFrame>; frames: AsyncIterator<readonly FileFrame[]> } | undefined;
   /** Cut off but not decoded yet, last first. */
   #frames: FileFrame[] = [];
@@ -64,9 +66,7 @@ export class Recording {
     const { intake, frames } = this.#opened;
     for (;;) {
       while (this.#frames.length > 0 && !intake.batch.isFull) {
-        const frame = this.#frames.pop() as FileFrame;
-        if (frame.rejection === undefined) intake.take(frame);
-        else this.#reject(frame.rejection, frame, frame.frame);
+        this.#take(this.#frames.pop() as FileFrame, intake);
         if (this.#fault !== undefined) throw new Error(printable(this.#fault));
       }
       if (this.batch !== undefined || this.#isAtEnd) return;
@@ -98,7 +98,10 @@ export class Recording {
 
   async #open(): Promise<{ intake: Intake<FileFrame>; frames: AsyncIterator<readonly FileFrame[]> }> {
     const { name, bytes, decoding } = this.file;
-    const { format, frames } = await openFile({ name, bytes: this.#countBytes(bytes) }, decoding);
+    const { format, frames } = await openFile({ name, bytes: this.#countBytes(bytes) }, decoding, (message) =>
+      this.#warn(message),
+    );
+    this.#mayMissCut = format.framing === 'line' && decoding.format?.device === undefined;
     const intake = new Intake<FileFrame>({
       decoding,
       format,
@@ -110,6 +113,18 @@ export class Recording {
       onBatch: (batch, origins) => this.#order.follow(batch, origins, this.#host.push(batch)),
     });
     return { intake, frames: frames[Symbol.asyncIterator]() };
+  }
+
+  #take(frame: FileFrame, intake: Intake<FileFrame>): void {
+    const { length } = intake.batch;
+    if (frame.rejection === undefined) intake.take(frame);
+    else this.#reject(frame.rejection, frame, frame.frame);
+    if (frame.isUnended && this.#mayMissCut && (intake.batch.length > length || intake.presence !== undefined))
+      this.#tellOf(
+        'unended',
+        frame,
+        () => `no line break ends the last line, so it may be cut off: ${sampleOf(frame.frame)}`,
+      );
   }
 
   #end(intake: Intake<FileFrame>): void {
@@ -125,7 +140,9 @@ export class Recording {
     }
   }
 
-  #reject({ reason, detail }: Rejection, origin: FileFrame, frame: Frame): void {
+  #reject(rejection: Rejection, origin: FileFrame, frame: Frame): void {
+    const { reason, detail } =
+      origin.isUnended && origin.number > 1 && frame === origin.frame ? asCutOff(rejection) : rejection;
     if (FATAL_REASONS.includes(reason)) {
       this.#fault ??= `${placeOf(this.file.name, origin)}: ${detail}`;
       return;
@@ -150,4 +167,10 @@ export class Recording {
     this.#told.set(kind, times);
     return times <= timesMax;
   }
+}
+
+/** A last line that has no line break and cannot be read was most likely cut off as it was written. */
+function asCutOff(rejection: Rejection): Rejection {
+  if (!['bad-csv', 'bad-json', 'bad-line'].includes(rejection.reason)) return rejection;
+  return { reason: 'cut-line', detail: `the file ends within it (${rejection.detail})` };
 }

@@ -2,13 +2,18 @@
 import type { Rejection } from '../../runtime/input/batch.js';
 import { type ChosenFormat, chooseFormat, type Decoding } from '../decoding.js';
 import type { Format } from '../formats/decoder.js';
-import { GUESS_LINES_MAX, guessFormat } from '../formats/guess.js';
+import { guessFormat } from '../formats/guess.js';
+import { FRAME_LENGTH_MAX } from '../formats/limits.js';
 import type { Delivery } from '../intake.js';
-import { LineSplitter } from '../lines.js';
 import type { TopicPattern } from '../mqtt/topics.js';
+import { csvCutter } from './csv-cutter.js';
+import { type Cutter, lineCutter, type OnPiece, type Piece } from './cutter.js';
+import { isSpreadJson, JsonCutter } from './json-cutter.js';
 import { decodeTextStream, unzipped } from './text-file.js';
 
-const FRAME_LENGTH_MAX = 1024 * 1024;
+const HEAD_LENGTH_MAX = 64 * 1024;
+const PREVIEW_LINES_MAX = 200;
+const TWO_LINES = /\S[^\S\r\n]*[\r\n]\s*\S[^\r\n]*[\r\n]/;
 /** Small, so that a place in a binary file is close to the fault, and so that a chunk seldom overfills a batch. */
 const CHUNK_BYTES = 256;
 
@@ -17,6 +22,8 @@ export interface FileFrame extends Delivery {
   readonly number: number;
   /** It cannot be decoded, and `frame` is only its start. */
   readonly rejection?: Rejection;
+  /** The file ends within it, so it may or may not be whole. */
+  readonly isUnended?: boolean;
 }
 
 export interface NamedBytes {
@@ -26,6 +33,8 @@ export interface NamedBytes {
 }
 
 export interface OpenedFile {
+  /** Of the format or the device. */
+  readonly formatName: string;
   readonly format: Format;
   /** As many at a time as one read gives. Memory: those, and one unfinished frame. */
   readonly frames: AsyncIterable<readonly FileFrame[]>;
@@ -35,51 +44,77 @@ export function placeOf(name: string, { frame, number }: FileFrame): string {
   return typeof frame === 'string' ? `${name}:${number}` : `${name}, near byte ${number}`;
 }
 
-export async function openFile({ name, bytes }: NamedBytes, { format, topic }: Decoding): Promise<OpenedFile> {
-  if (format?.framing === 'chunk') return { format: await format.load(), frames: chunksOf(bytes) };
-  if (format?.framing === 'packet' && topic === undefined)
-    return { format: await format.load(), frames: wholeOf(bytes) };
-  const lines = linesOf(bytes, topic, format);
-  const first: FileFrame[] = [];
-  // Two lines are enough to wait for, since a pipe may be slow.
-  while (format === undefined && first.length < 2) {
-    const next = await lines.next();
-    if (next.done) break;
-    for (const line of next.value) first.push(line);
+export async function openFile(
+  { name, bytes }: NamedBytes,
+  { format: given, topic }: Pick<Decoding, 'format' | 'topic'>,
+  warn: (message: string) => void,
+): Promise<OpenedFile> {
+  if (given?.framing === 'chunk' || (given?.framing === 'packet' && topic === undefined)) {
+    const frames = given.framing === 'chunk' ? chunksOf(bytes) : wholeOf(bytes);
+    return { formatName: given.name, format: await given.load(), frames };
   }
-  const firstLines = first.slice(0, GUESS_LINES_MAX).map(({ frame }) => String(frame));
+  const onLegacy = (): void =>
+    warn('it is not UTF-8, so it is read as Windows-1252; if letters come out wrong, save it as UTF-8');
+  // In a device's capture, such bytes are noise on the line.
+  const texts = decodeTextStream(bytes, given?.device ? undefined : onLegacy);
+  const head = await headOf(texts);
+  const chosen = given ?? chooseFormat(guessFormat(name, head));
+  const cut: FileFrame[] = [];
+  const onPiece = ({ text, ...place }: Piece): void => {
+    if (text.trim() === '') return;
+    cut.push({
+      ...place,
+      frame: text,
+      isRecord: true,
+      ...(topic && splitMessage(text, topic, chosen.framing === 'packet')),
+    });
+  };
+  const cutter = topic === undefined ? cutterFor(chosen, head, onPiece) : lineCutter(onPiece);
+  cutter.write(head);
+  const format = await chosen.load();
   async function* frames(): AsyncGenerator<readonly FileFrame[]> {
     try {
-      yield first;
-      yield* lines;
+      yield cut.splice(0);
+      for await (const text of texts) {
+        cutter.write(text);
+        yield cut.splice(0);
+      }
+      cutter.end();
+      yield cut;
     } finally {
-      await lines.return(undefined);
+      await texts.return(undefined);
     }
   }
-  return { format: await (format ?? chooseFormat(guessFormat(name, firstLines))).load(), frames: frames() };
+  return { formatName: chosen.name, format: topic === undefined ? withPreview(format, cut) : format, frames: frames() };
 }
 
-async function* linesOf(
-  bytes: AsyncIterable<Uint8Array>,
-  topic: TopicPattern | undefined,
-  format: ChosenFormat | undefined,
-): AsyncGenerator<FileFrame[]> {
-  const lines: FileFrame[] = [];
-  const onLine = (frame: string, number: number): void => {
-    if (frame.trim() === '') return;
-    lines.push({ frame, number, ...(topic && splitMessage(frame, topic, format?.framing === 'packet')) });
-  };
-  const splitter = new LineSplitter(FRAME_LENGTH_MAX, {
-    onLine,
-    onTooLong: (rejection, frame, number) => lines.push({ frame, number, rejection }),
-  });
-  for await (const text of decodeTextStream(bytes)) {
-    splitter.write(text);
-    yield lines.splice(0);
+/** As much as one read gives. Two lines are enough to wait for, since a pipe may be slow. */
+async function headOf(texts: AsyncIterator<string>): Promise<string> {
+  let head = '';
+  while (head.length < HEAD_LENGTH_MAX && !TWO_LINES.test(head)) {
+    const next = await texts.next();
+    if (next.done) break;
+    head += next.value;
   }
-  const { text, number } = splitter.takeRest();
-  onLine(text, number);
-  yield lines;
+  return head;
+}
+
+function cutterFor({ name, framing }: ChosenFormat, head: string, onPiece: OnPiece): Cutter {
+  if (name === 'csv') return csvCutter(onPiece);
+  // To other formats a list is more than its items: in SenML, one sets the base for the next.
+  return framing === 'document' && isSpreadJson(head) ? new JsonCutter(name === 'json', onPiece) : lineCutter(onPiece);
+}
+
+function withPreview({ framing, createDecoder }: Format, first: readonly FileFrame[]): Format {
+  const lines = first.slice(0, PREVIEW_LINES_MAX).flatMap(({ frame, rejection }) => (rejection ? [] : String(frame)));
+  return {
+    framing,
+    createDecoder(fields, readings) {
+      const decoder = createDecoder(fields, readings);
+      decoder.preview?.(lines);
+      return decoder;
+    },
+  };
 }
 
 /** A line as `mosquitto_sub -v` writes it, or for bytes `mosquitto_sub -F '%t %x'`. A topic may hold spaces. */

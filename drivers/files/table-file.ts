@@ -70,14 +70,17 @@ class TableReader {
 
   async read(): Promise<void> {
     const { name, decoding } = this.#file;
-    const { format, frames } = await openFile(this.#file, decoding);
+    const onWarning = (message: string): void => {
+      if (this.#warnings.length < WARNINGS_MAX) this.#warnings.push(`${name}: ${message}`);
+    };
+    const { format, frames } = await openFile(this.#file, decoding, onWarning);
     const intake = new Intake<FileFrame>({
       decoding,
       format,
       arrivalMs: () => NULL,
       onBatch: (batch, origins) => this.#keep(batch, origins),
       onRejected: ({ detail }, line) => this.#fail(detail, line),
-      onWarning: (message) => void (this.#warnings.length < WARNINGS_MAX && this.#warnings.push(`${name}: ${message}`)),
+      onWarning,
     });
     let length = 0;
     for await (const lines of frames) {

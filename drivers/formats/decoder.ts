@@ -43,6 +43,8 @@ export interface Readings extends Remarks {
 export interface Decoder {
   /** `topic` is where the transport has such a thing. */
   decode(frame: Frame, topic?: string): void;
+  /** Shows it the first lines of a file, before they are decoded. */
+  preview?(lines: readonly string[]): void;
   /** Forgets what the lines of one message have set, since the next may be another sender's. */
   endMessage?(): void;
   /** The port has closed, or the file has ended: rejects any part of a frame that is held. More may come later. */

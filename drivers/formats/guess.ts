@@ -1,10 +1,8 @@
-/** How many of a file's first lines `guessFormat` looks at. */
-export const GUESS_LINES_MAX = 5;
+const LINES_MAX = 5;
+const START_OF_JSON = /^\s*(?:\[\s*)?\{\s*["}]/m;
 
-/** NDJSON or CSV, by a file's name or first lines. One line is not enough: the first of a rotated log may be cut. */
-export function guessFormat(name: string, firstLines: readonly string[]): 'json' | 'csv' {
-  const isJson =
-    /\.(nd)?jsonl?(\.gz)?$/i.test(name) ||
-    firstLines.slice(0, GUESS_LINES_MAX).some((line) => /^\s*(\[\s*)?\{\s*["}]/.test(line));
-  return isJson ? 'json' : 'csv';
+/** JSON or CSV, by a file's name or its start. One line is not enough: the first of a rotated log may be cut. */
+export function guessFormat(name: string, head = ''): 'json' | 'csv' {
+  const firstLines = head.split(/[\r\n]\s*/, LINES_MAX).join('\n');
+  return /\.(nd)?jsonl?(\.gz)?$/i.test(name) || START_OF_JSON.test(firstLines) ? 'json' : 'csv';
 }

@@ -24,7 +24,7 @@ export function resolveTables(context: ConfigContext): TableSetup[] {
     const table = findTable(name, span, program);
     if (setups.some(({ stream }) => stream.name === table.name))
       refuse('bad-config', span, `${table.name} has two files`, 'remove one of the two');
-    const format = resolveFormat(entry, entry.settings && guessFormat(entry.file, []), path, context);
+    const format = resolveFormat(entry, entry.settings && guessFormat(entry.file), path, context);
     const decoding = resolveDecoding({ dates: config.dates, ...entry }, table, format, undefined, path, document);
     setups.push({ ...decoding, path: resolve(folder, entry.file) });
   }

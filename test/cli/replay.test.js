@@ -81,12 +81,12 @@ test('a recorded arrival that goes backwards is named by line', async () => {
 });
 
 test.each([
-  ['{"time":1000,"status":"up"}\n{"time":2000,"cps":3}\n', 'no-fields'],
-  ['time,status\ntime,cps\n2000,3\n', 'no-header'],
-])('a time alone does not make a reading of %j', async (content, reason) => {
+  ['{"time":1000,"status":"up"}\n{"time":2000,"cps":3}\n', '1 rejected (1 no-fields)'],
+  ['time,status\ntime,cps\n2000,3\n', 'left out 1 line above the header'],
+])('a time alone does not make a reading of %j', async (content, account) => {
   const run = await replay(content, [], BY_ARRIVAL);
   expect(rowsOf(run)).toEqual([[2000, 3]]);
-  expect(run.stderr).toContain(`1 rejected (1 ${reason})`);
+  expect(run.stderr).toContain(account);
 });
 
 test('a row far in the future is blamed for those that it makes late', async () => {

@@ -108,7 +108,7 @@ describe('CSV', () => {
   });
 
   test('1,234 is not guessed at', () => {
-    expect(decode(csv, FIELDS, ['tag,temp', 'a,"1,234"']).rows).toEqual([['a', '1,234']]);
+    expect(decode(csv, FIELDS, ['tag,temp', 'a,"1,234"']).rejected).toEqual(['ambiguous-number']);
   });
 
   test('a column that the header lacks is warned of', () => {
