@@ -124,6 +124,6 @@ class R200Decoder implements Decoder {
 export const r200: Device = {
   offers: { tag: 'TEXT', rssi: 'REAL' },
   framing: 'chunk',
-  serial: { baudRates: [115_200], heartbeatMs: SECOND_MS },
+  serial: { baudRates: [115_200], heartbeatMs: 2 * ROUND_MS_MAX },
   createDecoder: (records) => new R200Decoder(records),
 };
