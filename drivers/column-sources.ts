@@ -17,6 +17,8 @@ export interface ColumnSettings {
   readonly fields?: Readonly<Record<string, string>> | undefined;
   /** The fields of a device. */
   readonly offers?: readonly string[] | undefined;
+  /** That of a format which lays down where its time is. */
+  readonly clock?: 'payload' | 'arrival' | undefined;
 }
 
 /** What recordings and payloads usually call their time. */
@@ -27,7 +29,7 @@ export const TIME_NAMES: readonly string[] = ['time', 'timestamp'];
  * speak in another's name; a column that nothing mentions takes the field of its own name.
  */
 export function columnSources(stream: StreamSchema, settings: ColumnSettings): ColumnSource[] {
-  const { captures = [], set = {}, fields = {}, offers } = settings;
+  const { captures = [], set = {}, fields = {}, offers, clock } = settings;
   return stream.columns.map((column, index) => {
     const isThis = (name: string): boolean => foldName(name) === foldName(column.name);
     const constant = Object.keys(set).find(isThis);
@@ -36,6 +38,8 @@ export function columnSources(stream: StreamSchema, settings: ColumnSettings): C
     const mapped = Object.keys(fields).find(isThis);
     if (mapped !== undefined) return { kind: 'field', name: fields[mapped] };
     const isTime = index === stream.timeColumn || (column.type === 'TIMESTAMP' && TIME_NAMES.some(isThis));
+    if (isTime && clock !== undefined)
+      return clock === 'payload' ? { kind: 'field', name: 'time' } : { kind: 'arrival' };
     if (!isTime || offers === undefined || offers.some(isThis)) return { kind: 'field', name: column.name };
     return offers.includes('time') ? { kind: 'field', name: 'time' } : { kind: 'arrival' };
   });

@@ -3,7 +3,7 @@ import type { StreamSchema } from '../runtime/input/schema.js';
 import { type ColumnSource, columnSources } from './column-sources.js';
 import type { AnyDevice } from './devices/device.js';
 import type { Format, Framing } from './formats/decoder.js';
-import { FORMATS, type FormatName } from './formats/index.js';
+import { FORMATS, type FormatEntry, type FormatName } from './formats/index.js';
 import type { TopicPattern } from './mqtt/topics.js';
 import type { PresenceSettings } from './presence/settings.js';
 
@@ -18,6 +18,7 @@ export interface ChosenFormat {
   readonly offers?: readonly string[];
   /** The topic filter to use if the input names none. */
   readonly topic?: string | undefined;
+  readonly clock?: FormatEntry['clock'];
   load(): Promise<Format>;
 }
 
@@ -44,8 +45,8 @@ export interface Decoding extends Columns {
 }
 
 export function chooseFormat(name: FormatName, settings: unknown = FORMATS[name].settings?.parse({})): ChosenFormat {
-  const { framing, topic, load } = FORMATS[name];
-  return { name, framing, topic, load: async () => ({ framing, createDecoder: await load(settings) }) };
+  const { framing, topic, clock, load } = FORMATS[name];
+  return { name, framing, topic, clock, load: async () => ({ framing, createDecoder: await load(settings) }) };
 }
 
 /** Each column from the field of its own name. */

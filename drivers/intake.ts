@@ -1,7 +1,8 @@
 import type { Batch, Rejection } from '../runtime/input/batch.js';
+import { NULL } from '../runtime/values.js';
 import type { Decoding } from './decoding.js';
 import type { Dialogue } from './dialogue.js';
-import type { Decoder, Field, Format, Framing, Readings } from './formats/decoder.js';
+import { type Decoder, type Field, type Format, type Framing, type Readings, SinceArrival } from './formats/decoder.js';
 import { PresenceStage } from './presence/stage.js';
 import { RowBuilder } from './row-builder.js';
 import { type Frame, textOfFrame } from './text.js';
@@ -67,11 +68,13 @@ export class Intake<Origin extends Delivery> {
     const readings: Readings = {
       add: (values) => {
         this.#foundCount++;
-        const arrivalMs = options.arrivalMs(timeFields.length > 0 ? values.slice(fields.length) : NO_VALUES);
+        const arrivalMs = options.arrivalMs(
+          timeFields.length > 0 ? dated(values.slice(fields.length), NULL) : NO_VALUES,
+        );
         if (typeof arrivalMs !== 'number') this.#reject(arrivalMs);
-        else if (presence === undefined) this.#addRow(values, arrivalMs);
+        else if (presence === undefined) this.#addRow(dated(values, arrivalMs), arrivalMs);
         else if (arrivalMs > untilMs) this.beyondCount++;
-        else this.#reject(presence.read(values, this.#captures, arrivalMs));
+        else this.#reject(presence.read(dated(values, arrivalMs), this.#captures, arrivalMs));
       },
       reject: (rejection, frame) => this.#reject(rejection, frame),
       warn: onWarning,
@@ -162,4 +165,13 @@ export class Intake<Origin extends Delivery> {
     const origin = this.#origin as Origin;
     if (rejection !== undefined) this.#options.onRejected(rejection, origin, frame ?? origin.frame);
   }
+}
+
+/** Works out the times that count from the arrival. Where that is not known, they are absent. */
+function dated(values: readonly unknown[], arrivalMs: number): readonly unknown[] {
+  if (!values.some((value) => value instanceof SinceArrival)) return values;
+  return values.map((value) => {
+    if (!(value instanceof SinceArrival)) return value;
+    return Number.isNaN(arrivalMs) ? undefined : new Date(arrivalMs + value.offsetMs);
+  });
 }

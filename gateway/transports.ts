@@ -66,7 +66,7 @@ export function systemTransports(clock: Clock): Transports {
     async openOutput({ transport }, events, currentQueries) {
       if (transport.kind === 'file') return new FileOutput(transport, events);
       if (transport.kind === 'terminal') return openTerminalOutput(transport.format, currentQueries, clock, events);
-      const encode = transport.format === 'cbor' ? (await import('../drivers/formats/cbor.js')).encodeCbor : encodeJson;
+      const encode = transport.format === 'cbor' ? (await import('../drivers/results/cbor.js')).encodeCbor : encodeJson;
       const { MqttOutput } = await import('../drivers/mqtt/output.js');
       const isView = (query: string): boolean =>
         currentQueries().some(({ name, kind }) => name === query && kind === 'view');

@@ -21,6 +21,11 @@ export interface Field {
   readonly isOptional?: boolean;
 }
 
+/** A time that a payload gives as so long after now. A decoder has no clock, so its host works out the date. */
+export class SinceArrival {
+  constructor(readonly offsetMs: number) {}
+}
+
 /** All that a decoder can tell, besides readings. */
 export interface Remarks {
   /** `frame` is the bad part, where that is not simply the frame at hand. */

@@ -96,9 +96,9 @@ export function resolveDecoding(
     if (!isTimeOfRead(name)) findColumn(known, name, document.spanOfKey([...path, 'fields', name]));
   checkConstants(set, known, path, document);
 
-  const { device, offers, name = '' } = format ?? {};
+  const { device, offers, clock, name = '' } = format ?? {};
   if (config.presence === undefined || reads === undefined) {
-    const columns = { stream, sources: columnSources(stream, { captures, set, fields, offers }) };
+    const columns = { stream, sources: columnSources(stream, { captures, set, fields, offers, clock }) };
     if (offers && !device?.offersMore) checkOffered(columns, name, offers, [...path, 'device'], document);
     return { ...columns, format, topic };
   }

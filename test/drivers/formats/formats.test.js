@@ -1,8 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { createCborDecoder as cbor, encodeCbor } from '../../../drivers/formats/cbor.ts';
+import { createCborDecoder as cbor } from '../../../drivers/formats/cbor.ts';
 import { csvDecoders } from '../../../drivers/formats/csv.ts';
 import { createJsonDecoder as json } from '../../../drivers/formats/json.ts';
+import { encodeCbor } from '../../../drivers/results/cbor.ts';
 import { decode, hex } from '../../support/decode.js';
 
 const csv = csvDecoders({});

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { createCborDecoder, encodeCbor } from '../../../drivers/formats/cbor.ts';
+import { createCborDecoder } from '../../../drivers/formats/cbor.ts';
 import { createJsonDecoder } from '../../../drivers/formats/json.ts';
+import { encodeCbor } from '../../../drivers/results/cbor.ts';
 import { decode } from '../../support/decode.js';
 
 describe.each([
