@@ -6,6 +6,7 @@ import { AGGREGATE_FUNCTIONS, type AggregateFunction } from './aggregates.js';
 import { BOUNDS } from './bounds.js';
 import { EPC_FUNCTIONS } from './epc.js';
 import { MATHS_FUNCTIONS } from './maths.js';
+import { POISSON_FUNCTIONS } from './poisson.js';
 import type { Parameter, ScalarFunction } from './scalar.js';
 import { TEXT_FUNCTIONS } from './text.js';
 import { CASTS, TIME_FUNCTIONS } from './times.js';
@@ -61,7 +62,15 @@ const PARAMETERS: Record<ColumnType, Parameter> = {
 /** The functions that a program can call, by name in upper case. Plans hold only the names. */
 export class Functions {
   readonly scalars = new Map(
-    Object.entries({ ...MATHS_FUNCTIONS, ...TEXT_FUNCTIONS, ...TIME_FUNCTIONS, ...EPC_FUNCTIONS, ...CASTS, ...BOUNDS }),
+    Object.entries({
+      ...MATHS_FUNCTIONS,
+      ...POISSON_FUNCTIONS,
+      ...TEXT_FUNCTIONS,
+      ...TIME_FUNCTIONS,
+      ...EPC_FUNCTIONS,
+      ...CASTS,
+      ...BOUNDS,
+    }),
   );
   readonly aggregates = new Map(Object.entries(AGGREGATE_FUNCTIONS));
 
