@@ -55,13 +55,15 @@ export class RecordedArrivals {
     if (written instanceof Misfit && (!this.#isClockDoubted || written.reason !== 'bad-value'))
       return rejectionOf(this.#columns[index].name, values[index], written);
     const timeMs = typeof written === 'number' ? written : NULL;
+    // A device with a clock says null while that is not set, and its reading is still good.
+    const isDoubted = this.#isClockDoubted || (values[index] === null && this.#decoding.format?.device !== undefined);
     if (this.#isCounting === undefined) {
-      this.#isCounting = index < 0 || (this.#isClockDoubted && Number.isNaN(timeMs));
+      this.#isCounting = index < 0 || (isDoubted && Number.isNaN(timeMs));
       if (this.#isCounting) this.#warn('the readings have no time, so they are taken to be a second apart');
       else this.#tellOfDoubt(values[index], this.#columns[index]);
     }
     if (this.#isCounting) this.#lastMs = Math.max(0, this.#lastMs + SECOND_MS);
-    else if (!this.#isClockDoubted || timeMs >= this.#lastMs) this.#lastMs = timeMs;
+    else if (!isDoubted || timeMs >= this.#lastMs) this.#lastMs = timeMs;
     else this.movedCount++;
     return this.#lastMs;
   }

@@ -1,6 +1,7 @@
 import type { ZodType } from 'zod';
+import { foldName } from '../../runtime/names.js';
 import type { ColumnType } from '../../runtime/values.js';
-import type { Decoder, Format, Framing, Remarks } from '../formats/decoder.js';
+import type { Decoder, Field, Format, Framing, Readings, Remarks } from '../formats/decoder.js';
 import { RecordReader } from '../formats/records.js';
 
 /** Where a device puts what it finds. */
@@ -29,6 +30,8 @@ export interface Device<Settings = unknown> {
   readonly offers: Offers | ((settings: Settings) => Offers);
   /** Its readings also have whatever other fields its messages hold. */
   readonly offersMore?: boolean;
+  /** Fields that are rounded to fit an INT column, since they are whole but for a correction or an average. */
+  readonly roundable?: readonly string[];
   readonly framing: Framing | ((settings: Settings) => Framing);
   /** For one that is wired to a port. */
   readonly serial?: SerialHabits;
@@ -57,8 +60,16 @@ export function formatOfDevice<Settings>(device: Device<Settings>, settings: Set
   return {
     framing: framingOf(device, settings),
     createDecoder(fields, readings) {
-      const reader = new RecordReader(fields, readings);
+      const reader = new RecordReader(fields, rounding(device.roundable ?? [], fields, readings));
       return device.createDecoder({ ...readings, add: (record) => reader.read(record) }, settings);
     },
   };
+}
+
+function rounding(roundable: readonly string[], fields: readonly Field[], readings: Readings): Readings {
+  const isRounded = fields.map(({ name, type }) => type === 'INT' && roundable.includes(foldName(name)));
+  if (!isRounded.includes(true)) return readings;
+  const fit = (value: unknown, index: number): unknown =>
+    isRounded[index] && typeof value === 'number' ? Math.round(value) : value;
+  return { ...readings, add: (values) => readings.add(values.map(fit)) };
 }
