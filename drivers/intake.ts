@@ -101,6 +101,7 @@ export class Intake<Origin extends Delivery> {
 
   take(origin: Origin): void {
     const { frame, topic } = origin;
+    if (this.passesOver(topic)) return;
     const pattern = topic === undefined ? undefined : this.#options.decoding.topic;
     this.#origin = origin;
     this.#captures = pattern?.match(topic as string);
@@ -116,6 +117,13 @@ export class Intake<Origin extends Delivery> {
     if (topic === undefined) return;
     if (this.#framing === 'chunk') this.end();
     this.#decoder.endMessage?.();
+  }
+
+  /** Whether a message is on a topic that holds no readings. If so, it has now been counted. */
+  passesOver(topic: string | undefined): boolean {
+    const isIgnored = topic !== undefined && this.#options.decoding.format?.device?.ignores?.(topic) === true;
+    if (isIgnored) this.idleCount++;
+    return isIgnored;
   }
 
   /** The talk with a device that has to be asked, if this is one. `originOf` is called as each reply is taken. */

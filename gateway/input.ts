@@ -92,6 +92,7 @@ export class GatewayInput implements InputEvents {
   }
 
   onRejected({ reason, detail }: Rejection, frame: Frame, topic?: string): void {
+    if (this.#intake.passesOver(topic)) return;
     this.rejected.add(reason, () => this.#report(`rejected as ${reason}: ${detail}`, { frame, topic }));
   }
 

@@ -37,6 +37,8 @@ export interface Device<Settings = unknown> {
   readonly serial?: SerialHabits;
   /** The topic filter on which it publishes out of the box. */
   readonly topic?: string;
+  /** Whether a topic is for its status, commands and the like. What comes on one is neither a reading nor a fault. */
+  ignores?(topic: string): boolean;
   /** For one that Linux reads over 1-Wire. A frame is a probe's `w1_slave` file, and its topic the probe's folder. */
   readonly isOneWire?: boolean;
   /** Checks what an input has under `settings`, which is `{}` if it has nothing. */

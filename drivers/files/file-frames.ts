@@ -66,7 +66,7 @@ export async function openFile(
       ...place,
       frame: text,
       isRecord: true,
-      ...(topic && splitMessage(text, topic, chosen.framing === 'packet')),
+      ...(topic && splitMessage(text, topic, chosen)),
     });
   };
   const cutter = topic === undefined ? cutterFor(chosen, head, onPiece) : lineCutter(onPiece);
@@ -118,10 +118,10 @@ function withPreview({ framing, createDecoder }: Format, first: readonly FileFra
 }
 
 /** A line as `mosquitto_sub -v` writes it, or for bytes `mosquitto_sub -F '%t %x'`. A topic may hold spaces. */
-function splitMessage(line: string, pattern: TopicPattern, isHex: boolean): Delivery | undefined {
+function splitMessage(line: string, pattern: TopicPattern, { framing, device }: ChosenFormat): Delivery | undefined {
   const [, topic, payload] = /^([^{[]+?) ([{[].*)$/s.exec(line) ?? /^([^{[\s]+) (.*)$/s.exec(line) ?? [];
-  if (topic === undefined || pattern.match(topic) === undefined) return undefined;
-  return { topic, frame: isHex ? Buffer.from(payload, 'hex') : payload };
+  if (topic === undefined || !(pattern.match(topic) || device?.ignores?.(topic))) return undefined;
+  return { topic, frame: framing === 'packet' ? Buffer.from(payload, 'hex') : payload };
 }
 
 async function* chunksOf(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<FileFrame[]> {

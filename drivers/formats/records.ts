@@ -5,7 +5,7 @@ import { isRecord, lookUp } from './paths.js';
 
 /** Starts a path at the top of the message, for a name that its readings have too. */
 const FROM_TOP = /^\$(?:\.|(?=\[))/;
-const NOT_AN_OBJECT: Rejection = { reason: 'not-an-object', detail: 'a reading is an object with named fields' };
+export const NOT_AN_OBJECT: Rejection = { reason: 'not-an-object', detail: 'a reading is an object with named fields' };
 
 /** A value for each field, or why there are none. */
 type Picked = unknown[] | Rejection;

@@ -28,13 +28,15 @@ interface Station {
   askedAtMs: number;
   /** A request whose reply may yet come, and would pass for that of another. */
   owed: Span | undefined;
+  /** How many exceptions in a row each request has had. */
+  readonly refusals: Map<Span, number>;
 }
 
 const isDead = ({ missedTurns }: Station): boolean => missedTurns >= DEAD_AFTER_TURNS;
 
 /**
  * The master of a bus. Each round gives every live address a turn, which makes one reading, and then gives the time that
- * is left to the dead ones. Every request that gets no good reply is a rejection. Memory: a few numbers an address.
+ * is left to the dead ones. Every request that gets no good reply is a rejection. Memory: a few numbers a request.
  */
 export class Poller {
   #nowMs = 0;
@@ -46,7 +48,14 @@ export class Poller {
 
   constructor(settings: BusSettings, records: Records, report: (address: number, values: Values) => void) {
     this.#stations = settings.groups.flatMap(({ addresses = [1], map }) =>
-      addresses.map((address) => ({ address, map, missedTurns: 0, askedAtMs: 0, owed: undefined })),
+      addresses.map((address) => ({
+        address,
+        map,
+        missedTurns: 0,
+        askedAtMs: 0,
+        owed: undefined,
+        refusals: new Map(),
+      })),
     );
     this.#settings = settings;
     this.#records = records;
@@ -104,10 +113,19 @@ export class Poller {
         break;
       }
       isHeard = true;
+      this.#watchRefusals(station, span, answer);
       if (answer.kind === 'reply') Object.assign(values, map.read(span, answer.data));
     }
     this.#report(address, values);
     return isHeard;
+  }
+
+  /** The log shows one rejection of a kind a minute, so one address's exceptions could hide another's for good. */
+  #watchRefusals({ refusals }: Station, span: Span, answer: Answer): void {
+    const count = answer.kind === 'exception' ? (refusals.get(span) ?? 0) + 1 : 0;
+    refusals.set(span, count);
+    if (count === DEAD_AFTER_TURNS)
+      this.#records.warn(`${rejectException(answer, span).detail} (it does so each time)`);
   }
 
   *#ask(address: number, span: Span): Dialogue<Answer | undefined> {

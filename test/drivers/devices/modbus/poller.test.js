@@ -99,6 +99,8 @@ test('a refused register leaves its own field NULL, and each kind of device has 
     ],
     rejected: ['exception'],
   });
+  await talk.clock.pass(5000);
+  expect(talk.found.warnings).toEqual([expect.stringMatching(/^address 9, asked for register 50 .* no such register/)]);
 });
 
 test('a late reply is never taken for that of other registers', async () => {
