@@ -104,13 +104,8 @@ export class Gateway {
     const { broker, http, tables, inputs, outputs } = this.#setup;
     for (const table of tables) await this.#openTable(table);
     if (broker !== undefined) {
-      const stalls = new Troubles(this.#host.clock, this.#host.log);
-      const starting = this.#host.transports.startBroker(broker, (client) =>
-        stalls.add(
-          'stalled',
-          () => `the embedded broker dropped the client ${sampleOf(client)}, which had stopped reading`,
-        ),
-      );
+      const drops = new Troubles(this.#host.clock, this.#host.log);
+      const starting = this.#host.transports.startBroker(broker, (reason, message) => drops.add(reason, () => message));
       this.#broker = await orExplain(starting, `cannot start the broker on ${broker.host}:${broker.port}`);
       this.#host.log('info', `the embedded broker is listening at ${this.#broker.url}`);
     }

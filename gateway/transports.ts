@@ -3,7 +3,7 @@ import type { Clock } from '../drivers/clock.js';
 import type { Decoding } from '../drivers/decoding.js';
 import { FileOutput } from '../drivers/files/file-output.js';
 import { readTableAt, type TableOutcome, versionOfFile } from '../drivers/files/table-file.js';
-import type { Broker } from '../drivers/mqtt/broker.js';
+import type { Broker, OnDropped } from '../drivers/mqtt/broker.js';
 import type { MqttEndpoint } from '../drivers/mqtt/endpoint.js';
 import { encodeJson } from '../drivers/results/json.js';
 import { openTerminalOutput } from '../drivers/results/terminal-output.js';
@@ -17,7 +17,7 @@ import type { Log } from './log.js';
 
 /** The outside world, as a gateway sees it. A simulator hands it another. */
 export interface Transports {
-  startBroker(address: Address, onStalled: (client: string) => void): Promise<Broker>;
+  startBroker(address: Address, onDropped: OnDropped): Promise<Broker>;
   openInput(transport: InputTransport, events: InputEvents): Promise<Closable>;
   /** `currentQueries` follows the program as statements change it. */
   openOutput(output: OutputSetup, events: OutputEvents, currentQueries: () => readonly Query[]): Promise<Output>;
@@ -29,10 +29,10 @@ export interface Transports {
 /** Real sockets, ports and files. Libraries are loaded only when a config uses them, since each costs megabytes. */
 export function systemTransports(clock: Clock): Transports {
   let embedded: Broker | undefined;
-  const endpointOf = ({ url, username, password }: MqttSetup): MqttEndpoint => {
-    if (url !== undefined) return { url, username, password };
+  const endpointOf = ({ url, username, password, tls, keepAliveMs }: MqttSetup): MqttEndpoint => {
+    if (url !== undefined) return { url, username, password, tls, keepAliveMs };
     assert(embedded !== undefined, 'the embedded broker starts before its clients');
-    return { url: embedded.url, isVersion3: true };
+    return { url: embedded.url, keepAliveMs, isVersion3: true };
   };
   return {
     readTable: readTableAt,
@@ -43,9 +43,9 @@ export function systemTransports(clock: Clock): Transports {
       return startApi(address, desk, clock, log);
     },
 
-    async startBroker(address, onStalled) {
+    async startBroker(address, onDropped) {
       const { startBroker } = await import('../drivers/mqtt/broker.js');
-      embedded = await startBroker(address, onStalled);
+      embedded = await startBroker(address, onDropped);
       return embedded;
     },
 
@@ -56,11 +56,7 @@ export function systemTransports(clock: Clock): Transports {
         return openSerialInput(transport, loadSerialDriver(transport.driver), clock, events);
       }
       const { openMqttInput } = await import('../drivers/mqtt/input.js');
-      return openMqttInput(
-        { ...transport, endpoint: endpointOf(transport), filter: transport.topic.filter },
-        clock,
-        events,
-      );
+      return openMqttInput({ ...transport, endpoint: endpointOf(transport) }, clock, events);
     },
 
     async openOutput({ transport }, events, currentQueries) {

@@ -1,8 +1,12 @@
 import { createServer, type Socket } from 'node:net';
-import { Aedes } from 'aedes';
+import { Aedes, type PublishPacket } from 'aedes';
 import { type Address, listen } from '../address.js';
+import { sampleOf } from '../text.js';
 import type { Closable } from '../transport.js';
+import { CLIENT_ID_PREFIX } from './endpoint.js';
+import { limitPackets } from './packet-limit.js';
 
+const PAYLOAD_BYTES_MAX = 1024 * 1024;
 const CONNECTIONS_MAX = 1024;
 /** Publishers wait while a subscriber's socket is full, so one that has stalled must go soon. */
 const DRAIN_TIMEOUT_MS = 2000;
@@ -12,22 +16,37 @@ export interface Broker extends Closable {
   readonly url: string;
 }
 
-/**
- * Starts the embedded broker, which speaks MQTT 3.1.1 and keeps everything in memory.
- * `onStalled` hears the id of each client that is dropped for not reading.
- */
-export async function startBroker(address: Address, onStalled?: (client: string) => void): Promise<Broker> {
-  const aedes = await Aedes.createBroker({ drainTimeout: DRAIN_TIMEOUT_MS });
+/** Hears of each client or message that is dropped. */
+export type OnDropped = (reason: 'stalled' | 'too-long', message: string) => void;
+
+/** Starts the embedded broker, which speaks MQTT 3.1.1 and keeps everything in memory. */
+export async function startBroker(address: Address, onDropped?: OnDropped): Promise<Broker> {
+  const isTooLong = ({ payload }: PublishPacket): boolean => payload.length > PAYLOAD_BYTES_MAX;
+  const aedes = await Aedes.createBroker({
+    drainTimeout: DRAIN_TIMEOUT_MS,
+    // It has been cut short. Only the gateway's inputs get it, so that they count it as they turn it away.
+    authorizeForward: ({ id }, packet) => (isTooLong(packet) && !id.startsWith(CLIENT_ID_PREFIX) ? null : packet),
+  });
+  const authorizePublish = aedes.authorizePublish.bind(aedes);
+  aedes.authorizePublish = (client, packet, done) => {
+    if (isTooLong(packet)) {
+      packet.retain = false;
+      const what = `a message of more than ${PAYLOAD_BYTES_MAX} bytes on ${sampleOf(packet.topic)}`;
+      onDropped?.('too-long', `the embedded broker dropped ${what}`);
+    }
+    authorizePublish(client, packet, done);
+  };
   // The library gives this error no code, and repeats it for each write that was waiting.
   const stalled = new WeakSet<object>();
   aedes.on('clientError', (client, { message }) => {
     if (message !== 'drain timeout' || stalled.has(client)) return;
     stalled.add(client);
-    onStalled?.(client.id);
+    onDropped?.('stalled', `the embedded broker dropped the client ${sampleOf(client.id)}, which had stopped reading`);
   });
   const sockets = new Set<Socket>();
   const server = createServer({ noDelay: true }, (socket) => {
     sockets.add(socket.once('close', () => sockets.delete(socket)));
+    limitPackets(socket, PAYLOAD_BYTES_MAX);
     aedes.handle(socket);
   });
   server.maxConnections = CONNECTIONS_MAX;

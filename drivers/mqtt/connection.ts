@@ -1,11 +1,16 @@
-import { connect, type MqttClient } from 'mqtt';
+import { connect, type IClientOptions, type MqttClient } from 'mqtt';
+import { messageOf } from '../../runtime/errors.js';
+import { SECOND_MS } from '../../runtime/time.js';
 import { type Clock, within } from '../clock.js';
 import type { Attempt } from '../reconnector.js';
-import { codeOf, explain } from '../system-errors.js';
+import { codeOf } from '../system-errors.js';
 import type { Closable } from '../transport.js';
-import type { MqttEndpoint } from './endpoint.js';
+import { CLIENT_ID_PREFIX, type MqttEndpoint, PAYLOAD_BYTES_MAX } from './endpoint.js';
+import { explainFailure } from './failures.js';
+import { limitPackets } from './packet-limit.js';
+import { readTls } from './tls.js';
 
-const KEEP_ALIVE_SECONDS = 30;
+const KEEP_ALIVE_MS = 30_000;
 const CONNECT_TIMEOUT_MS = 10_000;
 const GOODBYE_TIMEOUT_MS = 1000;
 /** On MQTT 3.1.1 Mosquitto has 20 messages in flight and drops past 1,000 more; MQTT 5 lets us take a whole burst. */
@@ -22,53 +27,80 @@ export function connectToBroker(
   onConnected: (client: MqttClient) => void,
 ): Closable {
   let isClosed = false;
-  let client = open(endpoint.isVersion3 ? 4 : 5);
+  let client: MqttClient | undefined;
 
-  function open(protocolVersion: 4 | 5): MqttClient {
-    const { url, username, password } = endpoint;
-    const opened = connect(url, {
-      ...(username !== undefined && { username }),
-      ...(password !== undefined && { password }),
-      ...(protocolVersion === 5 && { properties: { receiveMaximum: RECEIVE_MAXIMUM } }),
-      protocolVersion,
-      clientId: `weir-${Math.floor(clock.random() * 2 ** 48).toString(16)}`,
-      keepalive: KEEP_ALIVE_SECONDS,
-      connectTimeout: CONNECT_TIMEOUT_MS,
-      reconnectPeriod: 0,
-      queueQoSZero: false,
-      writeCache: false,
-    });
+  function open(protocolVersion: 4 | 5): void {
+    try {
+      client = connect(endpoint.url, optionsOf(endpoint, protocolVersion, clock));
+    } catch (error) {
+      // A certificate may be half way through its renewal.
+      queueMicrotask(() => attempt.down(messageOf(error)));
+      return;
+    }
+    const opened = client;
     let mayFallBack = protocolVersion === 5;
     let isOver = false;
+    let hangUp = 'the other end hung up at once; check the port, and whether it wants mqtts:// or ws://';
     const end = (reason: string): void => {
       if (isOver || isClosed) return;
       isOver = true;
       if (mayFallBack) {
         opened.end(true);
-        client = open(4);
+        open(4);
       } else {
         attempt.down(reason);
       }
     };
+    const fail = (error: Error): void => {
+      // An old broker refuses, babbles or hangs up. Any other socket error means that none was reached.
+      const isHangUp = codeOf(error) === 'ECONNRESET';
+      if (typeof codeOf(error) === 'string' && !isHangUp) mayFallBack = false;
+      end(explainFailure(error, isHangUp ? hangUp : undefined));
+    };
+    limitPackets(opened.stream, PAYLOAD_BYTES_MAX);
+    takeAnyAnswerToPings(opened);
     opened.on('connect', () => {
       mayFallBack = false;
+      hangUp = 'the broker closed the connection';
       onConnected(opened);
     });
-    opened.on('error', (error) => {
-      // An old broker refuses, babbles or hangs up. Any other socket error means that none was reached.
-      if (typeof codeOf(error) === 'string' && codeOf(error) !== 'ECONNRESET') mayFallBack = false;
-      end(explain(error));
-    });
-    opened.on('close', () => end('the broker closed the connection'));
-    return opened;
+    opened.on('error', fail).on('close', () => end(hangUp));
+    // The library keeps a socket's error to itself if that has no code.
+    opened.stream.on('error', fail);
   }
 
+  open(endpoint.isVersion3 ? 4 : 5);
   return {
     async close() {
       isClosed = true;
+      if (client === undefined) return;
       const isQuiet = client.connected && Object.keys(client.outgoing).length === 0;
       await within(clock, GOODBYE_TIMEOUT_MS, client.endAsync(!isQuiet));
       client.stream.destroy();
     },
   };
+}
+
+function optionsOf(endpoint: MqttEndpoint, protocolVersion: 4 | 5, clock: Clock): IClientOptions {
+  const { username, password, tls, keepAliveMs = KEEP_ALIVE_MS } = endpoint;
+  return {
+    ...(username !== undefined && { username }),
+    ...(password !== undefined && { password }),
+    ...(tls && readTls(tls)),
+    ...(protocolVersion === 5 && { properties: { receiveMaximum: RECEIVE_MAXIMUM } }),
+    protocolVersion,
+    clientId: CLIENT_ID_PREFIX + Math.floor(clock.random() * 2 ** 48).toString(16),
+    keepalive: Math.ceil(keepAliveMs / SECOND_MS),
+    connectTimeout: CONNECT_TIMEOUT_MS,
+    reconnectPeriod: 0,
+    queueQoSZero: false,
+    writeCache: false,
+  };
+}
+
+/** The broker's own answer waits behind any backlog, and the library would hang up on a link that is plainly alive. */
+function takeAnyAnswerToPings(client: MqttClient): void {
+  client.on('packetsend', ({ cmd }) => {
+    if (cmd === 'pingreq') client.once('packetreceive', () => client.reschedulePing(true));
+  });
 }

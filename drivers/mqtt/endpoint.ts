@@ -1,7 +1,17 @@
+import type { TlsSettings } from './tls.js';
+
+/** By which the embedded broker knows the gateway's own clients. */
+export const CLIENT_ID_PREFIX = 'weir-';
+/** For a message that comes in. */
+export const PAYLOAD_BYTES_MAX = 256 * 1024;
+
 export interface MqttEndpoint {
   readonly url: string;
   readonly username?: string | undefined;
   readonly password?: string | undefined;
+  readonly tls?: TlsSettings | undefined;
+  /** A link that has died without closing is noticed within one and a half times this. */
+  readonly keepAliveMs?: number | undefined;
   /** Set where the broker is known not to speak MQTT 5, which saves asking it. */
   readonly isVersion3?: boolean;
 }

@@ -47,7 +47,7 @@ export class TopicPattern {
     this.filter = levels.map((level) => (level.includes('{') ? '+' : level)).join('/');
     const source = text.replace(/^\$share\/[^/]+\//, '').replace(/\{[^}]+\}|\/?#|\+|[^\w/]/g, (part) => {
       if (part.startsWith('{')) return '([^/]*)';
-      if (part.endsWith('#')) return '.*';
+      if (part.endsWith('#')) return part === '#' ? '.*' : '(?:/.*)?';
       return part === '+' ? '[^/]*' : `\\${part}`;
     });
     this.#pattern = new RegExp(`^${source}$`, 's');
@@ -57,6 +57,14 @@ export class TopicPattern {
   match(topic: string): string[] | undefined {
     return this.#pattern.exec(topic)?.slice(1);
   }
+}
+
+/** Sorts by the first level that differs in kind: a name, then text around a capture, then a whole level, then `#`. */
+export function byNarrowness(one: TopicPattern, other: TopicPattern): number {
+  const widthOf = (level: string): number =>
+    [/^[^{+#]*$/, /.\{|\}./, /[{+]/, /#/].findIndex((kind) => kind.test(level));
+  const [first, second] = [one, other].map(({ text }) => text.split('/').map(widthOf).join(''));
+  return Number(first > second) - Number(first < second);
 }
 
 /** A topic to publish on, with `{name}` for each value to fill in. */

@@ -1,29 +1,12 @@
 import type { Program } from '../../runtime/planning/compile.js';
 import type { DecodingContext } from './decoding.js';
 import type { Path, YamlDocument } from './document.js';
-import type { Config, MqttConfig } from './schema.js';
-import type { MqttSetup } from './setup.js';
+import type { Config } from './schema.js';
 
 /** What checking one input or output needs to know of the rest. */
 export interface ConfigContext extends DecodingContext {
   readonly config: Config;
   readonly program: Program;
-}
-
-export function resolveMqtt(
-  mqtt: Omit<MqttConfig, 'topic'>,
-  path: Path,
-  { document, config }: ConfigContext,
-): MqttSetup {
-  const { url, username, password, qos = 1 } = mqtt;
-  if (url === undefined && config.broker === undefined) {
-    const hint = 'give it a url, or start the embedded one with broker: 127.0.0.1:1883';
-    document.refuse(path, 'this names no broker', hint);
-  }
-  if (password !== undefined && username === undefined) {
-    document.refuse([...path, 'password'], 'a password needs a user name', 'add username');
-  }
-  return { kind: 'mqtt', url, username, password, qos: qos as MqttSetup['qos'] };
 }
 
 /** The one key that an entry has, out of several that exclude each other. */

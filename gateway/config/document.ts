@@ -1,6 +1,7 @@
 import { type Document, isMap, isNode, isScalar, parseDocument, type Scalar, visit, type YAMLError } from 'yaml';
 import type * as z from 'zod';
 import { messageOf, type Problem, refuse, type SourceText, type Span, WeirError } from '../../runtime/errors.js';
+import { hideSecrets } from './secrets.js';
 
 /** The way down to a value: keys and list positions. */
 export type Path = readonly PropertyKey[];
@@ -21,7 +22,7 @@ export class YamlDocument {
 
   /** Replaces each `${NAME}` in a value. That comes after parsing, so a variable cannot add keys of its own. */
   constructor(source: SourceText, environment: Readonly<Record<string, string | undefined>>) {
-    this.#source = source;
+    this.#source = { ...source, text: hideSecrets(source.text) };
     this.#document = parseDocument(source.text, { prettyErrors: false, merge: true });
     const [error] = this.#document.errors;
     if (error !== undefined) {
@@ -32,7 +33,15 @@ export class YamlDocument {
         YAML_HINTS[error.code] ?? YAML_HINT,
       );
     }
-    visit(this.#document, { Scalar: (role, scalar) => void (role !== 'key' && this.#prepare(scalar, environment)) });
+    visit(this.#document, {
+      Scalar: (role, scalar) => void (role !== 'key' && this.#prepare(scalar, environment)),
+      Alias: (_, alias) => {
+        if (alias.resolve(this.#document) !== undefined) return;
+        // The library's own error has no place, and quotes what may be a password.
+        const hint = 'put a value that starts with * between quotes';
+        refuse('bad-yaml', this.#span(alias.range ?? [0, 0]), 'this alias has no anchor before it', hint);
+      },
+    });
   }
 
   /** The whole document, checked against a schema whose error texts are hints. */

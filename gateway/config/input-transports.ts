@@ -1,8 +1,9 @@
 import { resolve } from 'node:path';
 import type { ChosenFormat } from '../../drivers/decoding.js';
 import { TopicPattern } from '../../drivers/mqtt/topics.js';
-import { type ConfigContext, requireOneOf, resolveMqtt } from './context.js';
+import { type ConfigContext, requireOneOf } from './context.js';
 import type { Path } from './document.js';
+import { resolveMqtt } from './mqtt.js';
 import type { InputConfig } from './schema.js';
 import type { InputTransport } from './setup.js';
 

@@ -11,6 +11,7 @@ import type { ConfigContext } from './context.js';
 import { YamlDocument } from './document.js';
 import { resolveInput } from './inputs.js';
 import { resolveOutput } from './outputs.js';
+import { settleOverlaps } from './overlaps.js';
 import { configSchema } from './schema.js';
 import type { HttpSetup, InputSetup, Setup } from './setup.js';
 import { resolveTables } from './tables.js';
@@ -53,7 +54,7 @@ export function loadSetup(
     broker: config.broker,
     http: resolveHttp(context),
     tables: resolveTables(context),
-    inputs,
+    inputs: settleOverlaps(inputs, config),
     outputs,
     warnings: [...program.warnings, ...document.warnings],
   };

@@ -2,8 +2,9 @@ import { resolve } from 'node:path';
 import { TopicTemplate } from '../../drivers/mqtt/topics.js';
 import { findByName, foldName, namesOf, suggest } from '../../runtime/names.js';
 import type { Query } from '../../runtime/planning/query.js';
-import { type ConfigContext, requireOneOf, resolveMqtt } from './context.js';
+import { type ConfigContext, requireOneOf } from './context.js';
 import type { Path, YamlDocument } from './document.js';
+import { resolveMqtt } from './mqtt.js';
 import type { MqttConfig, OutputConfig } from './schema.js';
 import type { OutputSetup, OutputTransport } from './setup.js';
 

@@ -4,7 +4,7 @@ import { DEVICES } from '../../drivers/devices/index.js';
 import { FORMATS, type FormatName } from '../../drivers/formats/index.js';
 import { PRESENCE_SETTINGS } from '../../drivers/presence/settings.js';
 import { choice, duration, flag, section, text, wholeNumber } from '../../drivers/settings.js';
-import { DAY_MS, SECOND_MS } from '../../runtime/time.js';
+import { DAY_MS, HOUR_MS, SECOND_MS } from '../../runtime/time.js';
 
 const BYTE_UNITS: Readonly<Record<string, number>> = { '': 1, k: 2 ** 10, m: 2 ** 20, g: 2 ** 30 };
 const SIZE = /^(\d+(?:\.\d+)?) ?([kKmMgG]?)i?[bB]$/;
@@ -31,11 +31,14 @@ function address(error: string) {
     .refine(({ port }) => port <= 65_535, { error });
 }
 
-const URL_HINT = 'write a URL such as mqtt://127.0.0.1:1883, with %25 for a % in a password';
+const URL_HINT =
+  'write a URL such as mqtt://127.0.0.1:1883, with %25 for a % in a password, and likewise for / ? and #';
 
 function isBrokerUrl(written: string): boolean {
   if (!URL.canParse(written)) return false;
-  const { protocol, hostname } = new URL(written);
+  const { protocol, hostname, pathname, search, hash } = new URL(written);
+  // A bare / ? or # in a password ends the host early, and the start of the password would be logged as the port.
+  if ((pathname + search.split('=')[0] + hash).includes('@')) return false;
   try {
     // The client library throws on a % that is no escape, or whose bytes are not UTF-8.
     decodeURIComponent(written);
@@ -46,12 +49,18 @@ function isBrokerUrl(written: string): boolean {
 }
 
 const topic = text('write a topic between quotes, such as "sensors/{sensor}"');
+const pemFile = text('write the path of a PEM file');
 const MQTT_EXAMPLE = '{ url: "mqtt://127.0.0.1:1883", topic: "sensors/{sensor}" }';
 const mqttKeys = {
   url: z.string({ error: URL_HINT }).refine(isBrokerUrl, { error: URL_HINT }).optional(),
   qos: wholeNumber(0, 2, 'write 0, 1 or 2').optional(),
   username: text('write a user name').optional(),
   password: text('write a password').optional(),
+  ca: pemFile.optional(),
+  cert: pemFile.optional(),
+  key: pemFile.optional(),
+  passphrase: text('write the passphrase of the key').optional(),
+  keepAlive: duration(SECOND_MS, HOUR_MS, 'write a time such as 30s').optional(),
 };
 const mqtt = section({ ...mqttKeys, topic }, MQTT_EXAMPLE);
 

@@ -3,9 +3,10 @@
 import type { Address } from '../../drivers/address.js';
 import type { ChosenFormat, Decoding } from '../../drivers/decoding.js';
 import type { FileSettings } from '../../drivers/files/file-output.js';
-import { describeUrl } from '../../drivers/mqtt/endpoint.js';
+import { describeUrl, type MqttEndpoint } from '../../drivers/mqtt/endpoint.js';
+import type { Subscription } from '../../drivers/mqtt/input.js';
 import type { Packing } from '../../drivers/mqtt/messages.js';
-import type { TopicPattern, TopicTemplate } from '../../drivers/mqtt/topics.js';
+import type { TopicTemplate } from '../../drivers/mqtt/topics.js';
 import type { SerialSettings } from '../../drivers/serial/input.js';
 import type { Problem } from '../../runtime/errors.js';
 import type { Program } from '../../runtime/planning/compile.js';
@@ -31,18 +32,14 @@ export interface TableSetup extends Decoding {
   readonly path: string;
 }
 
-export interface MqttSetup {
+export interface MqttSetup extends Omit<MqttEndpoint, 'url'> {
   readonly kind: 'mqtt';
   /** Left out, it is the embedded broker's. */
   readonly url: string | undefined;
-  readonly username: string | undefined;
-  readonly password: string | undefined;
   readonly qos: 0 | 1 | 2;
 }
 
-export type InputTransport =
-  | (MqttSetup & { readonly topic: TopicPattern; readonly takesRetained: boolean })
-  | ({ readonly kind: 'serial' } & SerialSettings);
+export type InputTransport = (MqttSetup & Subscription) | ({ readonly kind: 'serial' } & SerialSettings);
 
 export interface InputSetup extends Decoding {
   readonly format: ChosenFormat;

@@ -1,0 +1,19 @@
+const QUOTED = String.raw`"(?:[^"\\\n]|\\.)*"|'(?:[^'\n]|'')*'`;
+/** It ends with its line, or in braces at the next key or the closing one. */
+const PLAIN = String.raw`.*?(?=,\s+\w+:\s|\s+\}[\s}\],]*$|$)`;
+
+/** Each has what to keep, and then what to hide. They go by the text, since it may be no YAML, or have a misspelt key. */
+const SECRETS = [
+  new RegExp(String.raw`(\b(?:pas+w\w*|pass|passph\w*|pwd|secret|token)["']?[ \t]*[:=]\s*)(${QUOTED}|${PLAIN})`, 'gim'),
+  /(:\/\/[^\s:@/]*:)(\S+)(?=@)/g,
+  /(:\/\/[^\s?]*\?)([^\s"']+)/g,
+  /(PRIVATE KEY-----)([\s\S]+?)(?=-----END|$)/g,
+];
+const VARIABLE = /^["']?\$\{\w+\}["']?$/;
+
+/** A config as an error may quote it. Every character keeps its place. */
+export function hideSecrets(config: string): string {
+  const hide = (whole: string, kept: string, secret: string): string =>
+    VARIABLE.test(secret) ? whole : kept + secret.replace(/[^\r\n]/g, '*');
+  return SECRETS.reduce((text, pattern) => text.replace(pattern, hide), config);
+}
