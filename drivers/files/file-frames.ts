@@ -119,9 +119,12 @@ function withPreview({ framing, createDecoder }: Format, first: readonly FileFra
 
 /** A line as `mosquitto_sub -v` writes it, or for bytes `mosquitto_sub -F '%t %x'`. A topic may hold spaces. */
 function splitMessage(line: string, pattern: TopicPattern, { framing, device }: ChosenFormat): Delivery | undefined {
-  const [, topic, payload] = /^([^{[]+?) ([{[].*)$/s.exec(line) ?? /^([^{[\s]+) (.*)$/s.exec(line) ?? [];
-  if (topic === undefined || !(pattern.match(topic) || device?.ignores?.(topic))) return undefined;
-  return { topic, frame: framing === 'packet' ? Buffer.from(payload, 'hex') : payload };
+  for (const shape of [/^([^{[]+?) ([{[].*)$/s, /^([^{[\s]+) (.*)$/s]) {
+    const [, topic, payload] = shape.exec(line) ?? [];
+    if (topic !== undefined && (pattern.match(topic) || device?.ignores?.(topic)))
+      return { topic, frame: framing === 'packet' ? Buffer.from(payload, 'hex') : payload };
+  }
+  return undefined;
 }
 
 async function* chunksOf(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<FileFrame[]> {

@@ -132,3 +132,10 @@ test('a recorded time serves a replay, and repeats are dropped on request', asyn
     [60_000, 5],
   ]);
 });
+
+test('a bracket in a recorded payload is not taken for the start of the payload', async () => {
+  const folder = folderWith({ 'q.sql': 'CREATE STREAM R (state TEXT); CREATE STREAM copy AS SELECT * FROM R' });
+  const capture = 'cellar/sensor/version/state 2024.11 [beta]\n';
+  const replay = await weir(['replay', 'q.sql', '--input', 'R=-', '--decode', 'R=esphome'], folder, capture);
+  expect(rowsOf(replay)).toEqual([{ state: '2024.11 [beta]' }]);
+});
