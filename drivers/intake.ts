@@ -114,7 +114,11 @@ export class Intake<Origin extends Delivery> {
     } else {
       for (const line of textOfFrame(frame).split(/[\r\n]+/)) if (line.trim() !== '') this.#decoder.decode(line, topic);
     }
-    if (topic === undefined) return;
+    if (topic !== undefined) this.endMessage();
+  }
+
+  /** The next frame may be another sender's. One with a topic implies this. */
+  endMessage(): void {
     if (this.#framing === 'chunk') this.end();
     this.#decoder.endMessage?.();
   }

@@ -4,7 +4,10 @@ import type { Result } from '../runtime/results.js';
 import type { Dialogue } from './dialogue.js';
 import type { Frame } from './text.js';
 
-export type LinkStatus = { readonly isUp: true } | { readonly isUp: false; readonly reason: string };
+export type LinkStatus =
+  | { readonly isUp: true }
+  /** It is tried again, unless `isFinal`. */
+  | { readonly isUp: false; readonly reason: string; readonly isFinal?: boolean };
 
 export interface InputEvents {
   onStatus(status: LinkStatus): void;

@@ -12,10 +12,12 @@ import type { Untimely } from '../runtime/input/source.js';
 import { namesOf } from '../runtime/names.js';
 import { HOUR_MS, SECOND_MS } from '../runtime/time.js';
 import type { Desk } from './api/desk.js';
+import { type Receipt, Refusal, UNAVAILABLE } from './api/protocol.js';
 import { describeTransport, type HttpSetup, type InputSetup, type Setup, type TableSetup } from './config/setup.js';
 import { GatewayInput } from './input.js';
 import { type Log, Troubles } from './log.js';
 import { GatewayOutputs } from './outputs.js';
+import { cutBody, deliver } from './posts.js';
 import { TableWatch } from './table-watch.js';
 import type { Transports } from './transports.js';
 
@@ -115,11 +117,11 @@ export class Gateway {
     }
     this.#isRunning = true;
     this.#turn();
-    if (http !== undefined) await this.#openApi(http);
     // Inputs are flushed in this order, and a reading should find the table row that came with it.
     for (const kind of ['table', 'stream']) {
       for (const input of inputs) if (input.stream.kind === kind) await this.#openInput(input);
     }
+    if (http !== undefined) await this.#openApi(http);
   }
 
   async #openTable(setup: TableSetup): Promise<void> {
@@ -134,6 +136,12 @@ export class Gateway {
       prepare: (sql) => this.#between(() => this.#engine.prepare(sql)),
       execute: (sql) => this.#between(() => this.#execute(sql)),
       follow: (sql, listeners) => this.#between(() => this.#engine.follow(sql, listeners)),
+      inputs: new Map(
+        this.#inputs.flatMap((input) => {
+          const { transport } = input.setup;
+          return transport.kind === 'http' ? [[transport.route, (body: Buffer) => this.#post(input, body)]] : [];
+        }),
+      ),
     };
     try {
       const starting = transports.startApi(setup, desk, log);
@@ -188,6 +196,13 @@ export class Gateway {
     const lost = overflowed() - before;
     if (lost > 0) this.#fullTables.add(name, () => `${name} is full, and turned away ${plural(lost, 'new row')}`, lost);
     return this.#untimely.splice(0);
+  }
+
+  async #post(input: GatewayInput, body: Buffer): Promise<Receipt> {
+    const { format, stream } = input.setup;
+    const frames = await cutBody(body, format, (message) => input.onWarning(message));
+    if (!this.#isRunning) throw new Refusal(UNAVAILABLE, { code: 'stopping', message: 'the gateway is stopping' });
+    return this.#between(() => deliver(frames, input, () => this.#engine.counts(stream.name)));
   }
 
   #execute(sql: string): string[] {

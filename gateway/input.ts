@@ -1,5 +1,6 @@
 import type { Clock } from '../drivers/clock.js';
 import type { Dialogue } from '../drivers/dialogue.js';
+import type { FileFrame } from '../drivers/files/file-frames.js';
 import type { Format } from '../drivers/formats/decoder.js';
 import { type Delivery, Intake } from '../drivers/intake.js';
 import { describeIntake, describeUntimely } from '../drivers/reports.js';
@@ -7,6 +8,7 @@ import { type Frame, sampleOf } from '../drivers/text.js';
 import type { InputEvents, LinkStatus } from '../drivers/transport.js';
 import type { Batch, Rejection } from '../runtime/input/batch.js';
 import type { Untimely } from '../runtime/input/source.js';
+import type { PostProblem } from './api/protocol.js';
 import { describeTransport, type InputSetup } from './config/setup.js';
 import { LinkWatch } from './link-watch.js';
 import { type Log, Troubles } from './log.js';
@@ -26,6 +28,8 @@ export interface InputHost {
 export class GatewayInput implements InputEvents {
   readonly link: LinkWatch;
   readonly rejected: Troubles;
+  /** What has been rejected of the frames that `takeWhole` is taking. */
+  #problems: PostProblem[] | undefined;
   readonly #label: string;
   readonly #untimely: Troubles;
   readonly #warnings: Troubles;
@@ -59,6 +63,10 @@ export class GatewayInput implements InputEvents {
     return this.#intake.understoodCount;
   }
 
+  get presenceReadCount(): number {
+    return this.#intake.presence?.readCount ?? 0;
+  }
+
   /** When, by the wall clock, a flush will have something to give though nothing arrives. */
   get deadlineMs(): number {
     return this.#intake.presence?.tracker.deadlineMs ?? Infinity;
@@ -78,6 +86,20 @@ export class GatewayInput implements InputEvents {
     this.#host.wake();
   }
 
+  /** Takes the frames of one message through to the engine at once, and returns what the decoding rejected. */
+  takeWhole(frames: readonly FileFrame[]): PostProblem[] {
+    const problems: PostProblem[] = [];
+    this.#problems = problems;
+    for (const frame of frames) {
+      if (frame.rejection === undefined) this.#intake.take(frame);
+      else this.onRejected(frame.rejection, frame.frame);
+    }
+    this.#intake.endMessage();
+    this.#intake.flush();
+    this.#problems = undefined;
+    return problems;
+  }
+
   converse(): Dialogue | undefined {
     return this.#intake.converse((frame) => {
       this.#catchUp();
@@ -93,6 +115,7 @@ export class GatewayInput implements InputEvents {
 
   onRejected({ reason, detail }: Rejection, frame: Frame, topic?: string): void {
     if (this.#intake.passesOver(topic)) return;
+    this.#problems?.push({ reason, detail, sample: sampleOf(frame) });
     this.rejected.add(reason, () => this.#report(`rejected as ${reason}: ${detail}`, { frame, topic }));
   }
 

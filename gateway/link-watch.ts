@@ -25,7 +25,7 @@ export class LinkWatch {
       if (status.isUp) wentUp();
       else if (now.reason === told.reason && now.atMs - told.atMs < 60 * MINUTE_MS) return;
       if (status.isUp) log('info', `${label}: connected`);
-      else log('warn', `${label}: ${status.reason}; retrying`);
+      else log('warn', `${label}: ${status.reason}; ${status.isFinal ? 'going on without it' : 'retrying'}`);
       told = now;
     };
   }

@@ -50,13 +50,25 @@ export function systemTransports(clock: Clock): Transports {
     },
 
     async openInput(transport, events) {
-      if (transport.kind === 'serial') {
-        const { openSerialInput } = await import('../drivers/serial/input.js');
-        const { loadSerialDriver } = await import('../drivers/serial/drivers.js');
-        return openSerialInput(transport, loadSerialDriver(transport.driver), clock, events);
+      switch (transport.kind) {
+        case 'mqtt': {
+          const { openMqttInput } = await import('../drivers/mqtt/input.js');
+          return openMqttInput({ ...transport, endpoint: endpointOf(transport) }, clock, events);
+        }
+        case 'serial': {
+          const { openSerialInput } = await import('../drivers/serial/input.js');
+          const { loadSerialDriver } = await import('../drivers/serial/drivers.js');
+          return openSerialInput(transport, loadSerialDriver(transport.driver), clock, events);
+        }
+        case 'one-wire':
+          return new (await import('../drivers/one-wire/input.js')).OneWireInput(transport, clock, events);
+        case 'stdin':
+          return (await import('../drivers/pipe-input.js')).openPipeInput(process.stdin, transport.isText, events);
+        case 'http':
+          // The API does its listening.
+          events.onStatus({ isUp: true });
+          return { async close() {} };
       }
-      const { openMqttInput } = await import('../drivers/mqtt/input.js');
-      return openMqttInput({ ...transport, endpoint: endpointOf(transport) }, clock, events);
     },
 
     async openOutput({ transport }, events, currentQueries) {

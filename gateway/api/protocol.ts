@@ -6,6 +6,24 @@ export const DEFAULT_ADDRESS: Address = { host: '127.0.0.1', port: 8780 };
 export const BODY_BYTES_MAX = 256 * 1024;
 
 export const ROUTES = { query: '/api/query', execute: '/api/execute', follow: '/api/follow' } as const;
+/** The name of an input that is fed by POST follows it. */
+export const INPUTS_ROUTE = '/api/inputs/';
+
+export interface PostProblem {
+  readonly reason: string;
+  readonly detail: string;
+  readonly sample: string;
+}
+
+/** What became of the readings in the body of a POST. */
+export interface Receipt {
+  readonly accepted: number;
+  readonly late: number;
+  readonly rejected: number;
+  readonly reasons: Readonly<Record<string, number>>;
+  /** The first few that could not be decoded. */
+  readonly problems: readonly PostProblem[];
+}
 
 /** The status of a mistake in the SQL or the request. */
 export const BAD_REQUEST = 400;

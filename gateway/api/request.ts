@@ -23,7 +23,7 @@ export async function readSql(request: IncomingMessage): Promise<string> {
   const body = await readBody(request);
   let sql: unknown;
   try {
-    sql = JSON.parse(body)?.sql;
+    sql = JSON.parse(body.toString())?.sql;
   } catch {
     throw new Refusal(BAD_REQUEST, { code: 'bad-request', message: 'the body is not JSON', hint });
   }
@@ -32,7 +32,7 @@ export async function readSql(request: IncomingMessage): Promise<string> {
 }
 
 /** The rest of a body that is too large is read and thrown away, since a client that is cut off never sees why. */
-function readBody(request: IncomingMessage): Promise<string> {
+export function readBody(request: IncomingMessage): Promise<Buffer> {
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
     let byteCount = 0;
@@ -42,7 +42,7 @@ function readBody(request: IncomingMessage): Promise<string> {
     });
     request.on('end', () => {
       const message = `the body has more than ${BODY_BYTES_MAX} bytes`;
-      if (byteCount <= BODY_BYTES_MAX) resolve(Buffer.concat(chunks).toString());
+      if (byteCount <= BODY_BYTES_MAX) resolve(Buffer.concat(chunks));
       else reject(new Refusal(413, { code: 'body-too-large', message, hint: 'send it in parts' }));
     });
     request.on('error', reject);

@@ -1,13 +1,15 @@
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import { unescape as unescapeUrl } from 'node:querystring';
 import { type Address, listen } from '../../drivers/address.js';
 import type { Clock } from '../../drivers/clock.js';
 import type { Closable } from '../../drivers/transport.js';
+import { foldName } from '../../runtime/names.js';
 import { type Log, Troubles } from '../log.js';
 import type { Desk } from './desk.js';
 import { Followers } from './followers.js';
-import { Refusal, ROUTES } from './protocol.js';
+import { BAD_REQUEST, type Receipt, Refusal, ROUTES } from './protocol.js';
 import { Questions } from './questions.js';
-import { checkSender, readSql } from './request.js';
+import { checkSender, readBody, readSql } from './request.js';
 import { sendJson } from './response.js';
 
 const CONNECTIONS_MAX = 64;
@@ -30,6 +32,7 @@ export async function startApi(address: Address, desk: Desk, clock: Clock, log: 
     [ROUTES.execute, (sql, response) => sendJson(response, 200, { done: desk.execute(sql) })],
     [ROUTES.follow, (sql, response, signal) => followers.add(sql, response, signal)],
   ]);
+  const paths = [...routes.keys(), ...(desk.inputs?.keys() ?? [])];
   const open = new Set<AbortController>();
 
   const server = createServer(TIMEOUTS, async (request, response) => {
@@ -42,10 +45,12 @@ export async function startApi(address: Address, desk: Desk, clock: Clock, log: 
     let sql: string | undefined;
     try {
       checkSender(request);
-      const route = findRoute(routes, request, response);
+      const path = findPath(paths, request, response);
+      const post = desk.inputs?.get(path);
+      if (post !== undefined) return sendReceipt(response, await post(await readBody(request)));
       sql = await readSql(request);
       closing.signal.throwIfAborted();
-      await route(sql, response, closing.signal);
+      await routes.get(path)?.(sql, response, closing.signal);
     } catch (error) {
       if (closing.signal.aborted || request.socket.destroyed) return;
       const { status, body } = Refusal.of(error, sql);
@@ -72,11 +77,19 @@ export async function startApi(address: Address, desk: Desk, clock: Clock, log: 
   };
 }
 
-function findRoute(routes: ReadonlyMap<string, Route>, request: IncomingMessage, response: ServerResponse): Route {
-  const route = routes.get((request.url ?? '').split('?')[0]);
-  const hint = `POST to ${[...routes.keys()].join(', ')}`;
-  if (route === undefined) throw new Refusal(404, { code: 'not-found', message: 'there is no such route', hint });
-  if (request.method === 'POST') return route;
+/** A sender that checks only the status must still notice when nothing that it sends is of use. */
+function sendReceipt(response: ServerResponse, receipt: Receipt): void {
+  if (receipt.rejected === 0 || receipt.accepted + receipt.late > 0) sendJson(response, 200, receipt);
+  else sendJson(response, BAD_REQUEST, { code: 'all-rejected', message: 'every reading was rejected', ...receipt });
+}
+
+/** The one of `paths` that is asked for, in any letter case as names are. */
+function findPath(paths: readonly string[], request: IncomingMessage, response: ServerResponse): string {
+  const asked = foldName(unescapeUrl((request.url ?? '').split('?')[0]));
+  const path = paths.find((candidate) => foldName(candidate) === asked);
+  const hint = `POST to ${paths.join(', ')}`;
+  if (path === undefined) throw new Refusal(404, { code: 'not-found', message: 'there is no such route', hint });
+  if (request.method === 'POST') return path;
   response.setHeader('allow', 'POST');
   throw new Refusal(405, { code: 'bad-method', message: 'this route takes only POST', hint });
 }

@@ -60,8 +60,8 @@ export function loadSetup(
   };
 }
 
-function resolveHttp({ config: { http }, document }: ConfigContext): HttpSetup | undefined {
-  if (http === undefined) return { ...DEFAULT_ADDRESS, isDefault: true };
+function resolveHttp({ config: { http, inputs }, document }: ConfigContext): HttpSetup | undefined {
+  if (http === undefined) return { ...DEFAULT_ADDRESS, isDefault: !inputs?.some((input) => input.http) };
   if (typeof http !== 'object') return undefined;
   if (isLoopback(http.host)) return { ...http, isDefault: false };
   const hint = 'bind it to 127.0.0.1, and reach it from elsewhere through an SSH tunnel';

@@ -76,6 +76,14 @@ const serial = section(
   '{ path: /dev/ttyUSB0 }',
 );
 
+const POST_HINT = 'write true, or a name for the route as in { name: north-gate }';
+const post = z.union(
+  [flag, section({ name: z.string().regex(/^[\p{L}\p{N}_-]+$/u, { error: POST_HINT }) }, POST_HINT)],
+  {
+    error: POST_HINT,
+  },
+);
+
 const timezone = text('write an IANA name such as Europe/Prague');
 const dates = z.preprocess((order) => String(order).toUpperCase(), choice(['DMY', 'MDY', 'YMD', 'EXCEL']));
 const CONSTANT_HINT = 'write a number, text, true or false';
@@ -108,6 +116,8 @@ const input = section(
     table: text('name a table that the queries file declares').optional(),
     mqtt: section({ ...mqttKeys, topic: topic.optional() }, MQTT_EXAMPLE).optional(),
     serial: serial.optional(),
+    http: post.optional(),
+    stdin: flag.optional(),
     ...decodingKeys,
     presence,
   },

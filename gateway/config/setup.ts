@@ -7,6 +7,7 @@ import { describeUrl, type MqttEndpoint } from '../../drivers/mqtt/endpoint.js';
 import type { Subscription } from '../../drivers/mqtt/input.js';
 import type { Packing } from '../../drivers/mqtt/messages.js';
 import type { TopicTemplate } from '../../drivers/mqtt/topics.js';
+import type { OneWireSettings } from '../../drivers/one-wire/settings.js';
 import type { SerialSettings } from '../../drivers/serial/input.js';
 import type { Problem } from '../../runtime/errors.js';
 import type { Program } from '../../runtime/planning/compile.js';
@@ -24,7 +25,7 @@ export interface Setup {
 }
 
 export interface HttpSetup extends Address {
-  /** Nobody asked for this address, so the gateway runs without it if it is taken. */
+  /** Nobody asked for this address and no input needs it, so the gateway runs without it if it is taken. */
   readonly isDefault: boolean;
 }
 
@@ -39,7 +40,12 @@ export interface MqttSetup extends Omit<MqttEndpoint, 'url'> {
   readonly qos: 0 | 1 | 2;
 }
 
-export type InputTransport = (MqttSetup & Subscription) | ({ readonly kind: 'serial' } & SerialSettings);
+export type InputTransport =
+  | (MqttSetup & Subscription)
+  | ({ readonly kind: 'serial' } & SerialSettings)
+  | ({ readonly kind: 'one-wire' } & OneWireSettings)
+  | { readonly kind: 'http'; readonly route: string }
+  | { readonly kind: 'stdin'; readonly isText: boolean };
 
 export interface InputSetup extends Decoding {
   readonly format: ChosenFormat;
@@ -66,6 +72,12 @@ export function describeTransport(transport: InputTransport | OutputTransport): 
     case 'serial':
     case 'file':
       return transport.path;
+    case 'one-wire':
+      return transport.root;
+    case 'http':
+      return `POST ${transport.route}`;
+    case 'stdin':
+      return 'standard input';
     case 'terminal':
       return 'the terminal';
   }
