@@ -7,7 +7,7 @@ import type { RE2JS } from 're2js';
 import { messageOf } from '../../runtime/errors.js';
 
 /** A match costs at most this much for each character. */
-const STEPS_MAX = 2000;
+const STEPS_MAX = 1000;
 
 /** Or the hint for its author. The library is loaded here and now, so that `weir check` finds a bad pattern. */
 export function compilePattern(source: string): RE2JS | string {

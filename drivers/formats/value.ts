@@ -15,7 +15,7 @@ export function createValueDecoder(fields: readonly Field[], readings: Readings)
         .split('/')
         .findLast((level) => byName.has(level)) ?? '',
     );
-  const detail = `it could be any of ${namesOf(wanted).join(', ')}; choose with fields: { ${wanted[0]?.name}: value }`;
+  const detail = `it could be any of ${namesOf(wanted).join(', ')}; choose with fields: { ${wanted.at(-1)?.name}: value }`;
   return {
     decode(frame, topic = '') {
       if (!admit(frame, readings, LINE_LENGTH_MAX)) return;

@@ -1,5 +1,6 @@
 /** A register map: which requests fetch its fields, and what the bytes of the replies mean. */
 import type { ColumnType } from '../../../runtime/values.js';
+import { shortestSingle } from '../../floats.js';
 import { countMaxOf, type ReadFunction, readsBits, type Span } from './frames.js';
 
 const TYPES = {
@@ -101,13 +102,4 @@ function scaled(raw: number, scale: number, offset: number): number {
 function decimalsOf(value: number): number {
   const [digits, exponent] = value.toExponential().split('e');
   return Math.max(0, (digits.split('.')[1]?.length ?? 0) - Number(exponent));
-}
-
-/** The shortest decimal that is the same 32-bit float: 230.1, not 230.10000610351562. */
-function shortestSingle(value: number): number {
-  for (let digits = 6; digits <= 9; digits++) {
-    const short = Number(value.toPrecision(digits));
-    if (Math.fround(short) === value) return short;
-  }
-  return value;
 }

@@ -1,4 +1,5 @@
 /** The layout of a Sparkplug B payload, as `sparkplug_b.proto` gives it. */
+import { shortestSingle } from '../../floats.js';
 import { narrow } from '../byte-reader.js';
 import { ProtobufMessage } from './protobuf.js';
 
@@ -38,7 +39,6 @@ const SIGNED_BITS = new Map([
   [DATATYPE.Int32, 32],
   [DATATYPE.Int64, 64],
 ]);
-const FLOAT_DIGITS = [6, 7, 8];
 
 export interface Metric {
   readonly name: string | undefined;
@@ -90,7 +90,7 @@ function metricOf(message: ProtobufMessage): Metric {
 
 function rawValueOf(message: ProtobufMessage): Metric['raw'] {
   const [float, boolean] = [message.float(VALUE.float), message.integer(VALUE.boolean)];
-  if (float !== undefined) return shortestDecimalOf(float);
+  if (float !== undefined) return shortestSingle(float);
   if (boolean !== undefined) return boolean !== 0n;
   return (
     message.integer(VALUE.int) ??
@@ -100,13 +100,6 @@ function rawValueOf(message: ProtobufMessage): Metric['raw'] {
     [VALUE.bytes, VALUE.dataSet, VALUE.template].flatMap((field) => message.parts(field)).at(0) ??
     null
   );
-}
-
-/** 21.37 in 32 bits widens to 21.3700008392334, which would pass a threshold of 21.37. */
-function shortestDecimalOf(float: number): number {
-  if (Number.isSafeInteger(float)) return float;
-  const decimals = FLOAT_DIGITS.map((digits) => Number(float.toPrecision(digits)));
-  return decimals.find((decimal) => Math.fround(decimal) === float) ?? float;
 }
 
 function dateOf(timeMs: bigint | undefined): Date | undefined {

@@ -66,6 +66,18 @@ test("the emulator's bytes are those of an independent encoder", () => {
   expect([edge.data(BIRTH_MS + 1000, { temp: 22.25, rssi: -60 }), edge.will()]).toEqual(messages({ NDATA, NDEATH }));
 });
 
+test('data that is cut at any offset gives no wrong value', () => {
+  const cuts = Array.from(NDATA, (_, offset) => [topic('NDATA'), NDATA.subarray(0, offset)]);
+  const { rows, rejected } = decode(sparkplug, LONG, [...messages({ NBIRTH }), ...cuts]);
+  // Only the cuts between the payload's fields leave something that can be read.
+  expect(rows.slice(2)).toEqual([
+    ['temp', 22.25],
+    ['temp', 22.25],
+    ['rssi', -60],
+  ]);
+  expect(rejected).toEqual(new Array(NDATA.length - 4).fill('bad-sparkplug'));
+});
+
 test('a historical value keeps its time, and never passes for a fresh one', () => {
   const frames = messages({ NBIRTH, DBIRTH, DDATA });
   expect(decode(sparkplug, { device: 'TEXT', f: 'REAL', time: 'TIMESTAMP' }, frames)).toMatchObject({
