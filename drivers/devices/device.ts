@@ -3,6 +3,7 @@ import { foldName } from '../../runtime/names.js';
 import type { ColumnType } from '../../runtime/values.js';
 import type { Decoder, Field, Format, Framing, Readings, Remarks } from '../formats/decoder.js';
 import { RecordReader } from '../formats/records.js';
+import { guarded } from './guarded.js';
 
 /** Where a device puts what it finds. */
 export interface Records extends Remarks {
@@ -63,7 +64,7 @@ export function formatOfDevice<Settings>(device: Device<Settings>, settings: Set
     framing: framingOf(device, settings),
     createDecoder(fields, readings) {
       const reader = new RecordReader(fields, rounding(device.roundable ?? [], fields, readings));
-      return device.createDecoder({ ...readings, add: (record) => reader.read(record) }, settings);
+      return guarded(device.createDecoder({ ...readings, add: (record) => reader.read(record) }, settings), readings);
     },
   };
 }

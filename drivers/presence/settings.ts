@@ -4,12 +4,18 @@ import { duration, realNumber, section, text, wholeNumber } from '../settings.js
 
 const ZONES_HINT = 'list the antennas of each zone, as in { dock1: [r1/1, r1/2] }';
 
+function isEachOnce(zones: Readonly<Record<string, string | string[]>>): boolean {
+  const antennas = Object.values(zones).flat();
+  return new Set(antennas).size === antennas.length;
+}
+
 export const PRESENCE_SETTINGS = section(
   {
     zones: z
       .record(z.string(), z.union([z.array(text(ZONES_HINT)).min(1), text(ZONES_HINT)], { error: ZONES_HINT }), {
         error: ZONES_HINT,
       })
+      .refine(isEachOnce, { error: 'list each antenna once, in one zone' })
       .optional(),
     leaveAfter: duration(10, 30 * DAY_MS, 'write a time such as 90s').optional(),
     settle: duration(0, HOUR_MS, 'write a time such as 1s').optional(),

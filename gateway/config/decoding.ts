@@ -158,7 +158,11 @@ function checkOffered(
   const fields = sources.flatMap((source) => (source.kind === 'field' ? [source.name] : []));
   const absent = fields.filter((name) => !offers.some((offer) => foldName(offer) === foldName(name)));
   if (absent.length === 0) return;
-  const hint = `it offers ${offers.join(', ')}; map those with fields:, and fill other columns with set:`;
+  const mend =
+    offers.includes('tag') && absent.some((name) => foldName(name) === 'event') && giver !== 'presence'
+      ? 'add presence: to turn its reads into events'
+      : 'map those with fields:, and fill other columns with set:';
+  const hint = `it offers ${offers.join(', ')}; ${mend}`;
   if (absent.length === fields.length) document.refuse(path, `${giver} fills no column of ${stream.name}`, hint);
   const message = `${giver} has no ${absent.join(', ')}, so those values will be NULL`;
   document.warnings.push({ code: 'unfilled-column', span: document.spanOf(path), message, hint });

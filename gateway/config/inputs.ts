@@ -21,6 +21,14 @@ export function resolveInput(input: InputConfig, path: Path, context: ConfigCont
   // A reader that is asked answers even with no tag in view, so its silence is known for an outage with no setting.
   const heartbeatMs =
     presence?.heartbeatMs ?? (transport.kind === 'serial' ? format.device?.serial?.heartbeatMs : undefined);
+  if (presence !== undefined && heartbeatMs === undefined && transport.kind === 'mqtt') {
+    document.warnings.push({
+      code: 'no-heartbeat',
+      span: document.spanOfKey([...path, 'presence']),
+      message: 'a reader that dies without a word cannot be told from one whose tags have all left',
+      hint: 'have it send a keep-alive message, or fix a tag in its view, and give the period as heartbeat: 30s',
+    });
+  }
   const filled = { ...input, dates, presence: presence && { ...presence, heartbeatMs } };
   return { ...resolveDecoding(filled, target, format, topic, path, document), format, transport };
 }

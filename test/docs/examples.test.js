@@ -1,5 +1,5 @@
 /** The manual's examples are run as they are written. */
-import { readFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { Functions } from '../../runtime/functions/registry.ts';
@@ -47,8 +47,11 @@ test.each(['README.md', 'docs/language.md'])('each query in %s runs and gives re
 test.each(blocksIn(read('docs/library.md'), 'js').map(({ body }) => body))(
   'library example %# prints what it says',
   async (code) => {
+    const folder = folderWith();
+    mkdirSync(join(folder, 'node_modules'));
+    symlinkSync(ROOT, join(folder, 'node_modules/weir-edge'), 'junction');
     const run = launch(process.execPath, ['--input-type=module', '--eval', code], {
-      cwd: ROOT,
+      cwd: folder,
       env: { ...process.env, FORCE_COLOR: '0' },
     });
     expect([await run.exited, run.stdout]).toEqual([0, /\/\/ (.*\n)$/.exec(code)[1]]);

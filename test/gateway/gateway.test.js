@@ -1,8 +1,6 @@
 /** A whole gateway on a virtual clock, with the test standing in for its transports. */
 import { expect, test } from 'vitest';
-import { loadSetup } from '../../gateway/config/load.ts';
-import { Gateway } from '../../gateway/gateway.ts';
-import { VirtualClock } from '../support/virtual-clock.js';
+import { startVirtualGateway } from '../support/virtual-gateway.js';
 
 const FILES = {
   'weir.yaml': 'queries: q.sql\ninputs: [{ stream: R, mqtt: { url: "mqtt://user:secret@h", topic: "s/{sensor}" } }]',
@@ -11,28 +9,10 @@ const FILES = {
     CREATE ALERT quiet BY sensor ON R SILENT FOR 30 SECONDS`,
 };
 
-async function start(startApi = async () => ({ url: 'here', close: async () => {} })) {
-  const clock = new VirtualClock();
-  const startMs = clock.wallMs;
-  const rig = { clock, logs: [], lines: [] };
-  const close = async () => {};
-  const transports = {
-    startApi,
-    openInput: async (_, events) => Object.assign(rig, { events }) && { close },
-    openOutput: async () => ({
-      write: ({ time, op, row }) => rig.lines.push([(time - startMs) / 1000, op, ...Object.values(row)].join(' ')),
-      flush() {},
-      close,
-    }),
-  };
-  const log = (_, message) => rig.logs.push(message);
-  rig.gateway = await Gateway.start(loadSetup('weir.yaml', { readFile: (path) => FILES[path] }), {
-    clock,
-    log,
-    transports,
-  });
+async function start(startApi) {
+  const rig = await startVirtualGateway(FILES, startApi && { startApi });
   rig.send = (fields, topic = 's/1') =>
-    rig.events.onFrame(JSON.stringify({ temp: 1, time: clock.wallMs, ...fields }), topic);
+    rig.events.onFrame(JSON.stringify({ temp: 1, time: rig.clock.wallMs, ...fields }), topic);
   return rig;
 }
 

@@ -59,7 +59,12 @@ describe('a visit', () => {
 
   test('outlasts any gap shorter than leaveAfter', () => {
     const { lines } = watch().read(0, 'A', 'r1/1').read(9.999, 'A', 'r1/1').read(19.999, 'A', 'r1/1').until(100);
-    expect(lines).toEqual(['1 arrive A dock1', '19.999 leave A dock1', '20.999 arrive A dock1', '29.999 leave A dock1']);
+    expect(lines).toEqual([
+      '1 arrive A dock1',
+      '19.999 leave A dock1',
+      '20.999 arrive A dock1',
+      '29.999 leave A dock1',
+    ]);
   });
 
   test('needs minReads', () => {
