@@ -69,6 +69,8 @@ export async function replay(source: string, options: ReplayOptions): Promise<nu
       const readings = sum(recordings.map(({ stream }) => engine.counts(stream).received));
       progress.update(sum(recordings.map(({ bytesRead }) => bytesRead)), readings, completeThroughMs);
     });
+    const lastReadMs = Math.max(...recordings.map((recording) => recording.lastReadMs));
+    if (lastReadMs > -Infinity) engine.advance(lastReadMs);
     if (untilMs === undefined) engine.finish();
     else engine.advance(untilMs);
   } finally {

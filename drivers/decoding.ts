@@ -53,3 +53,19 @@ export function chooseFormat(name: FormatName, settings: unknown = FORMATS[name]
 export function plainDecoding(stream: StreamSchema): Decoding {
   return { stream, sources: columnSources(stream, {}) };
 }
+
+/** For a file that has no topics: the columns that they would have filled come from fields. */
+export function withoutCaptures(decoding: Decoding): Decoding {
+  const fromFields = ({ stream, sources }: Columns, isOptional: boolean): Columns => ({
+    stream,
+    sources: sources.map((source, index) =>
+      source.kind === 'capture' ? { kind: 'field', name: stream.columns[index].name, isOptional } : source,
+    ),
+  });
+  const { presence } = decoding;
+  return {
+    ...decoding,
+    ...fromFields(decoding, false),
+    presence: presence && { ...presence, reads: fromFields(presence.reads, true) },
+  };
+}

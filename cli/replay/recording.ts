@@ -1,4 +1,4 @@
-import type { Decoding } from '../../drivers/decoding.js';
+import { type Decoding, withoutCaptures } from '../../drivers/decoding.js';
 import { type FileFrame, type NamedBytes, openFile, placeOf } from '../../drivers/files/file-frames.js';
 import { Intake } from '../../drivers/intake.js';
 import { describeCounts, describeIntake } from '../../drivers/reports.js';
@@ -53,6 +53,11 @@ export class Recording {
     return this.file.decoding.stream.name;
   }
 
+  /** The time of the last read of a tag, which may be long after the last event; otherwise -Infinity. */
+  get lastReadMs(): number {
+    return this.#opened?.intake.presence?.lastReadMs ?? -Infinity;
+  }
+
   /** The readings that `read` has made ready, if any. */
   get batch(): Batch | undefined {
     const batch = this.#opened?.intake.batch;
@@ -98,12 +103,14 @@ export class Recording {
 
   async #open(): Promise<{ intake: Intake<FileFrame>; frames: AsyncIterator<readonly FileFrame[]> }> {
     const { name, bytes, decoding } = this.file;
-    const { format, frames } = await openFile({ name, bytes: this.#countBytes(bytes) }, decoding, (message) =>
-      this.#warn(message),
+    const { format, hasTopics, frames } = await openFile(
+      { name, bytes: this.#countBytes(bytes) },
+      decoding,
+      (message) => this.#warn(message),
     );
     this.#mayMissCut = format.framing === 'line' && decoding.format?.device === undefined;
     const intake = new Intake<FileFrame>({
-      decoding,
+      decoding: hasTopics ? decoding : withoutCaptures(decoding),
       format,
       untilMs: this.#host.untilMs,
       timeFields: this.#arrivals.fields,

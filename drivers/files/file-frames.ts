@@ -36,6 +36,8 @@ export interface OpenedFile {
   /** Of the format or the device. */
   readonly formatName: string;
   readonly format: Format;
+  /** Its lines are messages, each after its topic. */
+  readonly hasTopics: boolean;
   /** As many at a time as one read gives. Memory: those, and one unfinished frame. */
   readonly frames: AsyncIterable<readonly FileFrame[]>;
 }
@@ -51,7 +53,7 @@ export async function openFile(
 ): Promise<OpenedFile> {
   if (given?.framing === 'chunk' || (given?.framing === 'packet' && topic === undefined)) {
     const frames = given.framing === 'chunk' ? chunksOf(bytes) : wholeOf(bytes);
-    return { formatName: given.name, format: await given.load(), frames };
+    return { formatName: given.name, format: await given.load(), hasTopics: false, frames };
   }
   const onLegacy = (): void =>
     warn('it is not UTF-8, so it is read as Windows-1252; if letters come out wrong, save it as UTF-8');
@@ -59,6 +61,9 @@ export async function openFile(
   const texts = decodeTextStream(bytes, given?.device ? undefined : onLegacy);
   const head = await headOf(texts);
   const chosen = given ?? chooseFormat(guessFormat(name, head));
+  const hasTopics =
+    topic !== undefined &&
+    (chosen.framing === 'packet' || head.split(/[\r\n]+/).some((line) => splitMessage(line, topic, chosen)));
   const cut: FileFrame[] = [];
   const onPiece = ({ text, ...place }: Piece): void => {
     if (text.trim() === '') return;
@@ -69,7 +74,7 @@ export async function openFile(
       ...(topic && splitMessage(text, topic, chosen)),
     });
   };
-  const cutter = topic === undefined ? cutterFor(chosen, head, onPiece) : lineCutter(onPiece);
+  const cutter = hasTopics ? lineCutter(onPiece) : cutterFor(chosen, head, onPiece);
   cutter.write(head);
   const format = await chosen.load();
   async function* frames(): AsyncGenerator<readonly FileFrame[]> {
@@ -85,7 +90,12 @@ export async function openFile(
       await texts.return(undefined);
     }
   }
-  return { formatName: chosen.name, format: topic === undefined ? withPreview(format, cut) : format, frames: frames() };
+  return {
+    formatName: chosen.name,
+    format: hasTopics ? format : withPreview(format, cut),
+    hasTopics,
+    frames: frames(),
+  };
 }
 
 /** As much as one read gives. Two lines are enough to wait for, since a pipe may be slow. */

@@ -48,6 +48,7 @@ export interface EventRows {
 /** Takes the reads that a decoder finds, and gives its stream the events that they amount to. */
 export class PresenceStage {
   readonly tracker: PresenceTracker;
+  lastReadMs = -Infinity;
   readonly #counts = { reads: 0, weak: 0, evicted: 0 };
   readonly #reads: RowBuilder;
   readonly #zones: Zones;
@@ -86,6 +87,7 @@ export class PresenceStage {
     const cells = batch.rows.subarray(HEADER_WIDTH);
     const [written, reader, antenna] = [0, 1, 2].map((column) => batch.texts[cells[column]] ?? '');
     const rssi = isNull(cells[3]) ? null : cells[3];
+    this.lastReadMs = Math.max(this.lastReadMs, arrivalMs);
     this.tracker.passTime(arrivalMs);
     this.tracker.hear(reader);
 

@@ -19,9 +19,9 @@ CREATE STREAM carried AS ISTREAM (
 
 CREATE ALERT stray_part BY tag AS
   SELECT c.tag, EPC_URI(c.tag) AS epc, c.truck,
-    (SELECT p.truck FROM Manifest p WHERE p.tag = c.tag) AS expected_on
+    EXISTS (SELECT * FROM Manifest p WHERE p.tag = c.tag AND p.truck = c.truck) AS listed
   FROM carried c
-  FIRE WHEN NOT COALESCE(truck = expected_on, FALSE);
+  FIRE WHEN NOT listed;
 
 -- A manifest is checked once its truck has gone out. Where the direction is unknown, it errs toward checking.
 CREATE STREAM checked AS RSTREAM (

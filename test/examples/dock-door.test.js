@@ -21,7 +21,8 @@ test('each fault in the capture fires its alert, and the good truck none', async
 });
 
 test('a gate reader that dies with a truck in view does not make its parts missing', async () => {
-  const isAfterCab = (line) => line.startsWith('readers/gate') && line > 'readers/gate {"timestamp":"2025-03-03T08:00:01';
+  const isAfterCab = (line) =>
+    line.startsWith('readers/gate') && line > 'readers/gate {"timestamp":"2025-03-03T08:00:01';
   const alerts = await alertsFor(READS.filter((line) => !isAfterCab(line)));
   expect(alerts.map(({ query }) => query)).toEqual(['pallet_left']);
 });
