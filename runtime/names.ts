@@ -1,8 +1,15 @@
 const LISTED_MAX = 12;
+/** Accents, the voicing marks of kana, and the vowels and endings of Hangul. */
+const SEPARATE_ACCENT = /[\u0300-\u036f]|\u3099|\u309a|[\u1160-\u11ff]/;
 
 /** The form in which names are compared: letter case and Unicode composition make no difference. */
 export function foldName(name: string): string {
   return name.normalize('NFC').toLowerCase();
+}
+
+/** Joins letters with the accents that macOS stores apart, so that a name from one file equals that from another. */
+export function composed(text: string): string {
+  return SEPARATE_ACCENT.test(text) ? text.normalize('NFC') : text;
 }
 
 export function indexOfName(items: readonly { readonly name: string }[], name: string): number {

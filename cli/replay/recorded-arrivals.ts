@@ -5,6 +5,7 @@ import { type Rejection, rejectionOf } from '../../runtime/input/batch.js';
 import { coerceNumber, Misfit } from '../../runtime/input/coerce.js';
 import type { StreamColumn } from '../../runtime/input/schema.js';
 import { doubtOfTime } from '../../runtime/input/timestamps.js';
+import { findByName } from '../../runtime/names.js';
 import { SECOND_MS } from '../../runtime/time.js';
 import { NULL } from '../../runtime/values.js';
 
@@ -43,6 +44,8 @@ export class RecordedArrivals {
     this.#columns = candidatesOf(decoding);
     this.fields = this.#columns.map(({ name, type }) => ({ name, type, isOptional: true }));
     this.#isClockDoubted = offers !== undefined && !offers.includes('time');
+    // A `time` that the stream declares as TEXT need not be a time at all.
+    this.#isClockDoubted ||= TIME_NAMES.some((name) => findByName(decoding.stream.columns, name)?.type === 'TEXT');
     this.#decoding = decoding;
     this.#warn = warn;
   }

@@ -3,8 +3,8 @@ import { type Cutter, lineCutter, type OnPiece, type Piece } from './cutter.js';
 
 const LINES_IN_RECORD_MAX = 100;
 const QUOTED_CELL = /(?<=^|[,;|\t]) *"[^"]*(?:""[^"]*)*("|$)/g;
-/** The first lone quote of a line, and whether a cell can end there. */
-const CLOSING_QUOTE = /^[^"]*(?:""[^"]*)*"(?!")( *(?:[,;|\t]|$))?/;
+const TO_CLOSING_QUOTE = /^[^"]*(?:""[^"]*)*"(?!")/;
+const END_OF_CELL = /^ *(?:[,;|\t]|$)/;
 
 function endsInsideQuotes(line: string): boolean {
   return line.includes('"') && !line.startsWith('#') && [...line.matchAll(QUOTED_CELL)].at(-1)?.[1] === '';
@@ -25,11 +25,12 @@ export function csvCutter(onPiece: OnPiece): Cutter {
     }
     heldLength = (held.length === 0 ? 0 : heldLength) + line.text.length;
     if (held.push(line) === 1) return;
-    const [closed, endOfCell] = CLOSING_QUOTE.exec(line.text) ?? [];
-    const isStray = closed !== undefined && endOfCell === undefined;
+    const [closed] = TO_CLOSING_QUOTE.exec(line.text) ?? [];
+    const rest = line.text.slice(closed?.length);
+    const isStray = line.rejection !== undefined || (closed !== undefined && !END_OF_CELL.test(rest));
     if (isStray || held.length > LINES_IN_RECORD_MAX || heldLength > FRAME_LENGTH_MAX) {
       giveUp();
-    } else if (closed !== undefined && !endsInsideQuotes(line.text.slice(closed.length))) {
+    } else if (closed !== undefined && !endsInsideQuotes(rest)) {
       const lines = held.splice(0);
       onPiece({ ...line, text: lines.map(({ text }) => text).join('\n'), number: lines[0].number });
     }

@@ -13,7 +13,6 @@ import { decodeTextStream, unzipped } from './text-file.js';
 
 const HEAD_LENGTH_MAX = 64 * 1024;
 const PREVIEW_LINES_MAX = 200;
-const TWO_LINES = /\S[^\S\r\n]*[\r\n]\s*\S[^\r\n]*[\r\n]/;
 /** Small, so that a place in a binary file is close to the fault, and so that a chunk seldom overfills a batch. */
 const CHUNK_BYTES = 256;
 
@@ -101,12 +100,20 @@ export async function openFile(
 /** As much as one read gives. Two lines are enough to wait for, since a pipe may be slow. */
 async function headOf(texts: AsyncIterator<string>): Promise<string> {
   let head = '';
-  while (head.length < HEAD_LENGTH_MAX && !TWO_LINES.test(head)) {
+  while (head.length < HEAD_LENGTH_MAX && countWordyLines(head) < 2) {
     const next = await texts.next();
     if (next.done) break;
     head += next.value;
   }
   return head;
+}
+
+/** Whole lines, less those of brackets alone, which do not show a file's format. */
+function countWordyLines(text: string): number {
+  return text
+    .split(/[\r\n]/)
+    .slice(0, -1)
+    .filter((line) => /[^\s[{]/.test(line)).length;
 }
 
 function cutterFor({ name, framing }: ChosenFormat, head: string, onPiece: OnPiece): Cutter {

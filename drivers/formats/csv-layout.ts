@@ -38,7 +38,7 @@ export interface Survey {
 
 /** `Sensor ID`, `sensor_id` and `sensor-id (raw)` are one heading. */
 export function headingKey(heading: string): string {
-  return foldName(heading).replace(/(?!^)[([].*|[\s_-]+/gs, '');
+  return foldName(heading).replace(/(?!^)[([][^)\]]*[)\]]?|[\s_-]+/g, '');
 }
 
 export function cellsOf(line: string, { delimiter, cellCount }: Layout): string[] | undefined {
@@ -52,8 +52,12 @@ export function hasShape(cells: readonly string[], { cellCount, headings }: Layo
 }
 
 export function cellOf(cells: readonly string[], place: number, { type }: Field, { datePlace }: Layout): string {
-  const cell = cells[place];
-  return type === 'TIMESTAMP' && datePlace >= 0 && TIME_OF_DAY.test(cell) ? `${cells[datePlace]} ${cell}` : cell;
+  return type === 'TIMESTAMP' && datePlace >= 0 ? withDate(cells[place], cells[datePlace]) : cells[place];
+}
+
+/** Completes a cell that holds only a time of day. */
+export function withDate(cell: string, date: string | undefined): string {
+  return date !== undefined && TIME_OF_DAY.test(cell) ? `${date} ${cell}` : cell;
 }
 
 export class Layouts {
@@ -97,7 +101,7 @@ export class Layouts {
     if (cells === undefined || !hasShape(cells, layout)) return undefined;
     const fitsAll = this.#fields.every((field, index) => {
       const place = layout.places[index];
-      if (place < 0 || field.type === 'TEXT') return true;
+      if (place < 0 || field.type === 'TEXT' || field.isOptional) return true;
       const value = coerceNumber(roughNumber(cellOf(cells, place, field, layout)), { ...field, inSeconds: false }, {});
       return !(value instanceof Misfit && value.reason === 'bad-value');
     });

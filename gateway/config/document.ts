@@ -14,6 +14,11 @@ const YAML_HINTS: Partial<Record<YAMLError['code'], string>> = {
 };
 const YAML_HINT = 'check the indentation, and put a value with ": ", { or # in it between quotes';
 
+/** A web page indents with no-break spaces, which YAML would take for part of a key. */
+function withPlainSpaces(text: string): string {
+  return text.replace(/^[- \u00a0]+|[:,{]\u00a0/gm, (spacing) => spacing.replaceAll('\u00a0', ' '));
+}
+
 /** A YAML file that remembers where each value stands, so that any later complaint can point at it. */
 export class YamlDocument {
   readonly warnings: Problem[] = [];
@@ -23,7 +28,7 @@ export class YamlDocument {
   /** Replaces each `${NAME}` in a value. That comes after parsing, so a variable cannot add keys of its own. */
   constructor(source: SourceText, environment: Readonly<Record<string, string | undefined>>) {
     this.#source = { ...source, text: hideSecrets(source.text) };
-    this.#document = parseDocument(source.text, { prettyErrors: false, merge: true });
+    this.#document = parseDocument(withPlainSpaces(source.text), { prettyErrors: false, merge: true });
     const [error] = this.#document.errors;
     if (error !== undefined) {
       refuse(
@@ -108,6 +113,13 @@ export class YamlDocument {
     // 007 and 1.10 would lose their spelling as numbers, and may be meant as text.
     if (typeof scalar.value === 'number' && String(scalar.value) !== scalar.source) scalar.value = scalar.source;
     if (typeof scalar.value !== 'string') return;
+    if (scalar.type === 'PLAIN' && /^[“„‘].*[”“’]$/.test(scalar.value))
+      refuse(
+        'bad-yaml',
+        this.#span(scalar.range ?? [0, 0]),
+        'curly quotes are not quotes in YAML',
+        'write straight ones: "…"',
+      );
     scalar.value = scalar.value.replace(/\$\{(\w+)\}/g, (_, name: string) => {
       const span = this.#span(scalar.range ?? [0, 0]);
       return (

@@ -1,4 +1,5 @@
 /** Fits values from outside to a column. The declared type decides, never the look of the value. */
+import { composed } from '../names.js';
 import { NULL } from '../values.js';
 import { instantsOf } from './dates.js';
 import type { StreamColumn, TimeSpelling } from './schema.js';
@@ -47,7 +48,7 @@ export function coerceText(raw: unknown): string | null | Misfit {
   const text = String(raw);
   if (text.length > TEXT_LENGTH_MAX) return TOO_LONG;
   // A decoder left this where it met bytes that it could not read, and different names would become one.
-  return text.includes('\uFFFD') ? NOT_UNICODE : text;
+  return text.includes('\uFFFD') ? NOT_UNICODE : composed(text);
 }
 
 /** For every type but TEXT. */

@@ -1,4 +1,5 @@
 import { refuse, type SourceText, type Span } from '../errors.js';
+import { composed } from '../names.js';
 
 const QUERY_CHARACTERS_MAX = 256 * 1024;
 
@@ -61,7 +62,7 @@ function readToken(source: SourceText, start: number): Token {
     if (kind === 'symbol') return { kind, text: SYNONYMS[written] ?? written, span };
     if (kind === 'word' || kind === 'number') return { kind, text: written, span };
     const quote = written[0];
-    return { kind, text: written.slice(1, -1).replaceAll(quote + quote, quote), span };
+    return { kind, text: composed(written.slice(1, -1).replaceAll(quote + quote, quote)), span };
   }
   const character = String.fromCodePoint(source.text.codePointAt(start) ?? 0);
   const span = { source, start, end: start + character.length };
