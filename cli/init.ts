@@ -1,7 +1,8 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { lstatSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { refuse } from '../runtime/errors.js';
 import { EXIT_OK } from './exit.js';
+import type { SampleOptions } from './init/from-sample.js';
 
 const CONFIG = `name: gateway
 queries: queries.sql
@@ -54,20 +55,44 @@ const READINGS = `time,sensor,temp
 2025-06-01 12:02:10,cellar,11.1
 `;
 
-const FILES = { 'weir.yaml': CONFIG, 'queries.sql': QUERIES, 'readings.csv': READINGS };
+export interface InitOptions extends SampleOptions {
+  /** A file or, with `url`, a topic. */
+  readonly from?: string;
+}
 
 /** Writes a small project that runs as it is. It never overwrites. */
-export function init(folder: string): number {
-  const path = (name: string): string => join(folder, name);
-  const taken = Object.keys(FILES).map(path).find(existsSync);
+export async function init(folder: string, options: InitOptions): Promise<number> {
+  const { from, url } = options;
+  if (from === undefined && (url ?? options.seconds ?? options.dates) !== undefined)
+    refuse(
+      'bad-option',
+      undefined,
+      '--url, --seconds and --dates describe a sample',
+      'add --from FILE, or --from TOPIC',
+    );
+  const [config, queries, readings] = ['weir.yaml', 'queries.sql', 'readings.csv'].map((name) => join(folder, name));
+  const paths = from === undefined ? [config, queries, readings] : [config, queries];
+  const taken = paths.find((path) => lstatSync(path, { throwIfNoEntry: false }));
   if (taken !== undefined)
     refuse('exists', undefined, `${taken} exists, and was left as it is`, 'name a new folder: weir init site');
-  mkdirSync(folder, { recursive: true });
-  for (const [name, text] of Object.entries(FILES)) writeFileSync(path(name), text, { flag: 'wx' });
-  process.stderr.write(`Wrote ${Object.keys(FILES).map(path).join(', ')}. Next:
 
-  weir replay ${path('queries.sql')} --input Readings=${path('readings.csv')}
-  weir run ${path('weir.yaml')}
-`);
+  const project =
+    from === undefined
+      ? { config: CONFIG, queries: QUERIES }
+      : await (await import('./init/from-sample.js')).projectFromSample(from, options);
+  const hasPassword = url !== undefined && new URL(url).password !== '';
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(config, project.config, { flag: 'wx', mode: hasPassword ? 0o600 : 0o666 });
+  writeFileSync(queries, project.queries, { flag: 'wx' });
+  if (from === undefined) writeFileSync(readings, READINGS, { flag: 'wx' });
+
+  const replay = ['replay', from === undefined ? queries : config, '--input', `Readings=${from ?? readings}`];
+  const commands = [...(url === undefined ? [replay] : []), ['run', config]];
+  const lines = commands.map((words) => `  weir ${words.map(forShell).join(' ')}\n`);
+  process.stderr.write(`Wrote ${paths.join(', ')}. Next:\n\n${lines.join('')}`);
   return EXIT_OK;
+}
+
+function forShell(word: string): string {
+  return /^[\w=./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }

@@ -76,7 +76,11 @@ weir
   .command('init')
   .description('write a config, queries and sample readings to start from')
   .argument('[folder]', 'where to write them', '.')
-  .action(async (folder) => exitWith((await import('./init.js')).init(folder)));
+  .option('--from <file>', 'write them to suit this sample: a CSV or JSON file or, with --url, a topic')
+  .option('--url <url>', 'the MQTT broker on which to listen for the sample')
+  .option('--seconds <n>', 'how long to listen, at most (default: 10)')
+  .addOption(datesOption())
+  .action(async (folder, options) => exitWith((await import('./init.js')).init(folder, options)));
 
 weir
   .command('ports')

@@ -34,7 +34,7 @@ function address(error: string) {
 const URL_HINT =
   'write a URL such as mqtt://127.0.0.1:1883, with %25 for a % in a password, and likewise for / ? and #';
 
-function isBrokerUrl(written: string): boolean {
+export function isBrokerUrl(written: string): boolean {
   if (!URL.canParse(written)) return false;
   const { protocol, hostname, pathname, search, hash } = new URL(written);
   // A bare / ? or # in a password ends the host early, and the start of the password would be logged as the port.

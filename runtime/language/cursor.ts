@@ -11,6 +11,14 @@ const RESERVED: ReadonlySet<string> = new Set(
    THEN TRUE UNION WHEN WHERE`.split(/\s+/),
 );
 
+/** A name as a query has to spell it. Unquoted, NOW would be the instant, and PRIMARY the start of a key. */
+export function writtenName(name: string): string {
+  const word = name.toUpperCase();
+  const isPlain =
+    /^[\p{L}_][\p{L}\p{M}\p{N}_]*$/u.test(name) && !RESERVED.has(word) && !['NOW', 'PRIMARY', 'ALL'].includes(word);
+  return isPlain ? name : `"${name.replaceAll('"', '""')}"`;
+}
+
 const AFTER_QUERY = [')', 'UNION', 'EXCEPT', 'INTERSECT', 'ORDER', 'LIMIT'];
 
 /**
