@@ -29,7 +29,8 @@ export async function sampleOfTopic(topic: TopicPattern, url: string, seconds: n
   throw new Error(`the messages are neither JSON objects nor bare values. The first: ${sampleOf(payloads[0])}`);
 }
 
-async function listen({ filter }: TopicPattern, url: string, seconds: number): Promise<Frame[]> {
+async function listen(topic: TopicPattern, url: string, seconds: number): Promise<Frame[]> {
+  const { filter } = topic;
   const payloads: Frame[] = [];
   let fault: string | undefined = 'it does not answer';
   let finish = (): void => {};
@@ -37,7 +38,7 @@ async function listen({ filter }: TopicPattern, url: string, seconds: number): P
     finish = resolve;
   });
   const cancel = systemClock.after(seconds * SECOND_MS, finish);
-  const input = openMqttInput({ endpoint: { url }, filter, qos: 0, takesRetained: true }, systemClock, {
+  const input = openMqttInput({ endpoint: { url }, topic, qos: 0, takesRetained: true }, systemClock, {
     onStatus(status) {
       fault = status.isUp ? undefined : status.reason;
       if (status.isUp) process.stderr.write(`Listening to ${filter} for up to ${seconds} s\n`);

@@ -7,12 +7,14 @@ import { FRAME_LENGTH_MAX } from '../formats/limits.js';
 import type { Delivery } from '../intake.js';
 import type { TopicPattern } from '../mqtt/topics.js';
 import { csvCutter } from './csv-cutter.js';
-import { type Cutter, lineCutter, type OnPiece, type Piece } from './cutter.js';
+import { lineCutter, type Piece } from './cutter.js';
 import { isSpreadJson, JsonCutter } from './json-cutter.js';
 import { decodeTextStream, unzipped } from './text-file.js';
 
 const HEAD_LENGTH_MAX = 64 * 1024;
 const PREVIEW_LINES_MAX = 200;
+/** A row may hold a space too, and a wildcard would take what stands before it for a topic. */
+const START_OF_ROW = /[,;\t"]|^\d{1,4}[-/.]\d\d?[-/.]\d{2,4}$/;
 /** Small, so that a place in a binary file is close to the fault, and so that a chunk seldom overfills a batch. */
 const CHUNK_BYTES = 256;
 
@@ -60,8 +62,9 @@ export async function openFile(
   const texts = decodeTextStream(bytes, given?.device ? undefined : onLegacy);
   const head = await headOf(texts);
   const chosen = given ?? chooseFormat(guessFormat(name, head));
+  const isSpread = chosen.framing === 'document' && isSpreadJson(head);
   const hasTopics =
-    topic !== undefined &&
+    topic !== undefined && !isSpread &&
     (chosen.framing === 'packet' || head.split(/[\r\n]+/).some((line) => splitMessage(line, topic, chosen)));
   const cut: FileFrame[] = [];
   const onPiece = ({ text, ...place }: Piece): void => {
@@ -70,10 +73,13 @@ export async function openFile(
       ...place,
       frame: text,
       isRecord: true,
-      ...(topic && splitMessage(text, topic, chosen)),
+      ...(topic && !isSpread && splitMessage(text, topic, chosen)),
     });
   };
-  const cutter = hasTopics ? lineCutter(onPiece) : cutterFor(chosen, head, onPiece);
+  // To other formats a list is more than its items: in SenML, one sets the base for the next.
+  const cutter = isSpread
+    ? new JsonCutter(chosen.name === 'json', onPiece)
+    : (chosen.name === 'csv' ? csvCutter : lineCutter)(onPiece);
   cutter.write(head);
   const format = await chosen.load();
   async function* frames(): AsyncGenerator<readonly FileFrame[]> {
@@ -116,12 +122,6 @@ function countWordyLines(text: string): number {
     .filter((line) => /[^\s[{]/.test(line)).length;
 }
 
-function cutterFor({ name, framing }: ChosenFormat, head: string, onPiece: OnPiece): Cutter {
-  if (name === 'csv') return csvCutter(onPiece);
-  // To other formats a list is more than its items: in SenML, one sets the base for the next.
-  return framing === 'document' && isSpreadJson(head) ? new JsonCutter(name === 'json', onPiece) : lineCutter(onPiece);
-}
-
 function withPreview({ framing, createDecoder }: Format, first: readonly FileFrame[]): Format {
   const lines = first.slice(0, PREVIEW_LINES_MAX).flatMap(({ frame, rejection }) => (rejection ? [] : String(frame)));
   return {
@@ -138,7 +138,7 @@ function withPreview({ framing, createDecoder }: Format, first: readonly FileFra
 function splitMessage(line: string, pattern: TopicPattern, { framing, device }: ChosenFormat): Delivery | undefined {
   for (const shape of [/^([^{[]+?) ([{[].*)$/s, /^([^{[\s]+) (.*)$/s]) {
     const [, topic, payload] = shape.exec(line) ?? [];
-    if (topic !== undefined && (pattern.match(topic) || device?.ignores?.(topic)))
+    if (topic !== undefined && !START_OF_ROW.test(topic) && (pattern.match(topic) || device?.ignores?.(topic)))
       return { topic, frame: framing === 'packet' ? Buffer.from(payload, 'hex') : payload };
   }
   return undefined;

@@ -33,7 +33,7 @@ export function createKeyValueDecoder(
 }
 
 /** Or what is wrong with the line. */
-function pairsOf(line: string, keys: RegExp): Map<string, string | null> | string {
+export function pairsOf(line: string, keys: RegExp = KEYS['=']): Map<string, string | null> | string {
   const pairs = new Map<string, string | null>();
   for (let key = matchFrom(keys, line, 0); key !== null; ) {
     const name = key[1];

@@ -41,6 +41,11 @@ test.each(['select', 'now', 'primary', 'all', 'left', 'on', 'readings', 'x"); DR
   },
 );
 
+test('lines of key=value bring their format', async () => {
+  const { columns, config } = await streamFrom('report tag_id=0x35E0, rssi=-60\n');
+  expect([columns, config]).toEqual(['tag_id TEXT, rssi REAL', expect.stringContaining('format: kv')]);
+});
+
 test('the order of dates is taken from the sample only where that settles it', async () => {
   const sample = 'time,temp\n01/02/2024,1\n';
   await expect(streamFrom(sample)).rejects.toMatchObject({ code: 'ambiguous-date' });
@@ -65,7 +70,11 @@ test('a project from a topic reads that topic, and a silent topic writes nothing
   const { url, close } = await startBroker({ host: '127.0.0.1', port: 0 });
   onTestFinished(close);
   const folder = folderWith();
-  expect((await weir(['init', '--from', 's/+', '--url', url, '--seconds', '0.2'], folder)).status).toBe(1);
+  const silent = await weir(['init', '--from', 's/+', '--url', url, '--seconds', '0.2'], folder);
+  expect(silent).toMatchObject({
+    status: 1,
+    stderr: expect.stringMatching(/error: (?:no message came|cannot listen)/),
+  });
   expect(existsSync(join(folder, 'queries.sql'))).toBe(false);
 
   const { publish } = await mqttClient(url);

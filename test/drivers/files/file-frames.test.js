@@ -52,6 +52,13 @@ test.each([
     expect(await readContent(stream, chunks)).toMatchObject({ rows: ROWS, rejected: [] });
 });
 
+test.each([CSV, JSON.stringify(OBJECTS, null, 2), `Report\n${CSV.replaceAll(',', '\t')}`])(
+  'the topic of a config does not change how %j is read',
+  async (content) => {
+    expect(await read(READINGS, content, ['topic=#'])).toMatchObject({ rows: ROWS, rejected: [] });
+  },
+);
+
 test('a workbook is named for what it is', async () => {
   await expect(read(READINGS, 'PK\x03\x04…')).rejects.toThrow(/save the sheet as CSV/);
 });
