@@ -1,5 +1,6 @@
 /** Chooses types for the fields of a sample. In doubt it takes the wider one, since a misfit costs a whole reading. */
 import { roughNumber } from '../../drivers/formats/csv-numbers.js';
+import { sampleOf } from '../../drivers/text.js';
 import { refuse } from '../../runtime/errors.js';
 import { coerceNumber, Misfit } from '../../runtime/input/coerce.js';
 import { instantsOf, ordersThatFit } from '../../runtime/input/dates.js';
@@ -56,6 +57,7 @@ export function columnsOf(
     else if (columns.length === COLUMNS_MAX) note(`only the first ${COLUMNS_MAX} fields become columns`);
     else columns.push({ name, type: typeOf(name, values, dates), values });
   }
+  for (const column of columns) tellOfStrayText(column, note);
   return columns;
 }
 
@@ -75,6 +77,14 @@ function typeOf(name: string, values: readonly unknown[], dates: DateOrder | und
   if (!namesASource(name) && !COUNT_WORDS.test(wordsOf(name))) return 'REAL';
   if (allFit('INT')) return 'INT';
   return namesASource(name) ? 'TEXT' : 'REAL';
+}
+
+/** One damaged value is enough to make a column of numbers TEXT. */
+function tellOfStrayText({ name, type, values }: SampledColumn, note: Note): void {
+  if (type !== 'TEXT' || namesASource(name)) return;
+  const strays = values.filter((raw) => valueAs(raw, 'REAL') instanceof Misfit);
+  if (strays.length > 0 && 2 * strays.length < values.length)
+    note(`${name} is TEXT because of ${JSON.stringify(sampleOf(String(strays[0])))}; make it REAL to reject such rows`);
 }
 
 /** A version such as 1.2.10 could be a date too. */

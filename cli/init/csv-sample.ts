@@ -14,6 +14,8 @@ import { instantsOf } from '../../runtime/input/dates.js';
 import type { Note, Sample } from './sample.js';
 
 const LINES_ABOVE_ROWS_MAX = 50;
+/** The first cell of a spreadsheet's last row, which says nothing of the column's type. */
+const TOTAL = /^(?:totals?|sum|average|mean):?$/i;
 
 interface Grid {
   readonly delimiter: string;
@@ -25,7 +27,9 @@ interface Grid {
 export function sampleOfCsv(allLines: readonly string[], note: Note): Sample {
   const { width, lines } = gridOf(allLines);
   const headerAt = findHeader(lines, width);
-  const body = lines.slice(headerAt + 1).filter((cells) => cells.join() !== lines[headerAt]?.join());
+  const body = lines
+    .slice(headerAt + 1)
+    .filter((cells) => cells.join() !== lines[headerAt]?.join() && !TOTAL.test(cells[0]));
   // A row of units, or a second row of headings, would make every column TEXT.
   const rows = body[0]?.some(isValue) || !body[1]?.some(isValue) ? body : body.slice(1);
   if (headerAt < 0 && rows.length > 0)

@@ -22,9 +22,9 @@ export interface FileFrame extends Delivery {
   /** Its line or, for bytes, its offset. */
   readonly number: number;
   /** It cannot be decoded, and `frame` is only its start. */
-  readonly rejection?: Rejection;
+  readonly rejection?: Rejection | undefined;
   /** The file ends within it, so it may or may not be whole. */
-  readonly isUnended?: boolean;
+  readonly isUnended?: boolean | undefined;
 }
 
 export interface NamedBytes {
@@ -64,17 +64,14 @@ export async function openFile(
   const chosen = given ?? chooseFormat(guessFormat(name, head));
   const isSpread = chosen.framing === 'document' && isSpreadJson(head);
   const hasTopics =
-    topic !== undefined && !isSpread &&
+    topic !== undefined &&
+    !isSpread &&
     (chosen.framing === 'packet' || head.split(/[\r\n]+/).some((line) => splitMessage(line, topic, chosen)));
   const cut: FileFrame[] = [];
-  const onPiece = ({ text, ...place }: Piece): void => {
+  const onPiece = ({ text, number, rejection, isUnended }: Piece): void => {
     if (text.trim() === '') return;
-    cut.push({
-      ...place,
-      frame: text,
-      isRecord: true,
-      ...(topic && !isSpread && splitMessage(text, topic, chosen)),
-    });
+    const message = topic === undefined || isSpread ? undefined : splitMessage(text, topic, chosen);
+    cut.push({ frame: message?.frame ?? text, topic: message?.topic, number, rejection, isUnended, isRecord: true });
   };
   // To other formats a list is more than its items: in SenML, one sets the base for the next.
   const cutter = isSpread

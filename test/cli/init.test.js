@@ -41,6 +41,11 @@ test.each(['select', 'now', 'primary', 'all', 'left', 'on', 'readings', 'x"); DR
   },
 );
 
+test('rows of units and totals do not make a column TEXT', async () => {
+  const { columns } = await streamFrom('day,temp,rh\n,°C,%\n2024-05-01,4,50\n2024-05-02,5,60\nTotal,9,110\n');
+  expect(columns).toBe('day TIMESTAMP, temp REAL, rh REAL');
+});
+
 test('lines of key=value bring their format', async () => {
   const { columns, config } = await streamFrom('report tag_id=0x35E0, rssi=-60\n');
   expect([columns, config]).toEqual(['tag_id TEXT, rssi REAL', expect.stringContaining('format: kv')]);
