@@ -69,7 +69,7 @@ export class GatewayInput implements InputEvents {
 
   /** When, by the wall clock, a flush will have something to give though nothing arrives. */
   get deadlineMs(): number {
-    return this.#intake.presence?.tracker.deadlineMs ?? Infinity;
+    return this.#intake.presence?.deadlineMs ?? Infinity;
   }
 
   readonly onStatus = (status: LinkStatus): void => {
@@ -89,6 +89,7 @@ export class GatewayInput implements InputEvents {
   /** Takes the frames of one message through to the engine at once, and returns what the decoding rejected. */
   takeWhole(frames: readonly FileFrame[]): PostProblem[] {
     const problems: PostProblem[] = [];
+    this.#catchUp();
     this.#problems = problems;
     for (const frame of frames) {
       if (frame.rejection === undefined) this.#intake.take(frame);
@@ -130,7 +131,7 @@ export class GatewayInput implements InputEvents {
   }
 
   #catchUp(): void {
-    this.#intake.presence?.tracker.passTime(this.#host.clock.read().wallMs);
+    this.#intake.presence?.follow(this.#host.clock.read());
   }
 
   #push(batch: Batch, origins: readonly Delivery[]): void {

@@ -1,5 +1,6 @@
 import type { Rejection } from '../../runtime/input/batch.js';
 import type { StreamColumn } from '../../runtime/input/schema.js';
+import type { ClockReading } from '../../runtime/input/watermark.js';
 import { HEADER_WIDTH } from '../../runtime/rows.js';
 import { type ColumnType, isNull } from '../../runtime/values.js';
 import type { PresenceSetup } from '../decoding.js';
@@ -18,6 +19,8 @@ export const READ_COLUMNS: readonly StreamColumn[] = [
   { name: 'rssi', type: 'REAL', inSeconds: false },
 ];
 const READER = 1;
+/** The wall clock and the monotonic one part by less than this unless the first is set. */
+const STEP_MS_MIN = 500;
 
 export const EVENT_FIELDS: Readonly<Record<string, ColumnType>> = {
   tag: 'TEXT',
@@ -49,6 +52,9 @@ export interface EventRows {
 export class PresenceStage {
   readonly tracker: PresenceTracker;
   lastReadMs = -Infinity;
+  /** How far the wall clock has been set forward in all. The tracker's time leaves that out. */
+  #skippedMs = 0;
+  #latestClock: ClockReading | undefined;
   readonly #counts = { reads: 0, weak: 0, evicted: 0 };
   readonly #reads: RowBuilder;
   readonly #zones: Zones;
@@ -61,7 +67,7 @@ export class PresenceStage {
     this.#reads = new RowBuilder(setup.reads, rows.warn, 1);
     this.#zones = new Zones(setup.settings.zones);
     this.tracker = new PresenceTracker(setup.settings, {
-      onEvent: (event, timeMs, sighting) => this.#emit(event, timeMs, sighting),
+      onEvent: (event, timeMs, sighting) => this.#emit(event, timeMs + this.#skippedMs, sighting),
       onEvicted: () => {
         this.#counts.evicted++;
         rows.warn('more tags are in view than maxTags allows, so the quietest are forgotten, with no leave');
@@ -78,6 +84,23 @@ export class PresenceStage {
     return this.#counts.reads;
   }
 
+  /** When, by the wall clock, `follow` next has something to do. */
+  get deadlineMs(): number {
+    return this.tracker.deadlineMs + this.#skippedMs;
+  }
+
+  /**
+   * Passes a live host's time. What its wall clock skips is no time in which a tag went unheard. After a step back the
+   * tracker waits for the clock, as the stream does, which would turn earlier events away as late.
+   */
+  follow({ wallMs, monotonicMs }: ClockReading): void {
+    const latest = this.#latestClock ?? { wallMs, monotonicMs };
+    const skippedMs = Math.round(wallMs - latest.wallMs - (monotonicMs - latest.monotonicMs));
+    if (skippedMs >= STEP_MS_MIN) this.#skippedMs += skippedMs;
+    this.#latestClock = { wallMs: Math.max(wallMs, latest.wallMs), monotonicMs };
+    this.tracker.passTime(wallMs - this.#skippedMs);
+  }
+
   read(values: readonly unknown[], captures: readonly string[] | undefined, arrivalMs: number): Rejection | undefined {
     if (isNull(arrivalMs)) return NO_TIME;
     const { batch } = this.#reads;
@@ -88,7 +111,8 @@ export class PresenceStage {
     const [written, reader, antenna] = [0, 1, 2].map((column) => batch.texts[cells[column]] ?? '');
     const rssi = isNull(cells[3]) ? null : cells[3];
     this.lastReadMs = Math.max(this.lastReadMs, arrivalMs);
-    this.tracker.passTime(arrivalMs);
+    const timeMs = arrivalMs - this.#skippedMs;
+    this.tracker.passTime(timeMs);
     this.tracker.hear(reader);
 
     if (written === '') return NO_TAG;
@@ -100,7 +124,7 @@ export class PresenceStage {
     this.#counts.reads++;
     const tag = WRAPPED_HEX.exec(written)?.[1].toUpperCase() ?? written;
     if ((rssi ?? Infinity) < this.#setup.settings.rssiMin) this.#counts.weak++;
-    else this.tracker.add({ tag, reader, antenna, rssi, timeMs: arrivalMs }, place);
+    else this.tracker.add({ tag, reader, antenna, rssi, timeMs }, place);
     return undefined;
   }
 
@@ -128,8 +152,8 @@ export class PresenceStage {
       event,
       direction: sighting.direction,
       time: new Date(timeMs),
-      first_seen: new Date(sighting.firstMs),
-      last_seen: new Date(sighting.lastMs),
+      first_seen: new Date(sighting.firstMs + this.#skippedMs),
+      last_seen: new Date(sighting.lastMs + this.#skippedMs),
       reads: sighting.readCount,
       rssi,
       reader: reader || null,

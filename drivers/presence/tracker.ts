@@ -11,6 +11,8 @@ import type { Place } from './zones.js';
 const MARGIN_DB = 3;
 /** A zone that hears a tag for longer than this after its own zone last did is no longer just overhearing it. */
 const OVERHEARING_MAX_MS = 5 * SECOND_MS;
+/** So few reads, and so much weaker than those of the tag's own zone, are an echo of a visit that has just ended. */
+const STRAY = { readsMax: 2, weakerDb: 10 };
 const ZONES_PER_TAG_MAX = 8;
 
 export interface TrackerEvents {
@@ -181,7 +183,17 @@ export class PresenceTracker {
     this.#events.onEvent('leave', this.#nowMs, home);
     const overheardUntilMs = home.lastMs + Math.min(OVERHEARING_MAX_MS, this.#settings.leaveAfterMs / 2);
     tag.home = undefined;
-    tag.rivals = tag.rivals.filter(({ firstMs, lastMs }) => firstMs > home.lastMs || lastMs > overheardUntilMs);
+    tag.rivals = tag.rivals.filter(
+      (rival) => rival.lastMs > overheardUntilMs || (rival.firstMs > home.lastMs && !this.#isStray(rival, home)),
+    );
     tag.claimedSinceMs = Math.min(...tag.rivals.map(({ firstMs }) => firstMs));
+  }
+
+  #isStray(rival: Sighting, home: Sighting): boolean {
+    return (
+      rival.readCount <= STRAY.readsMax &&
+      rival.lastMs <= home.lastMs + this.#settings.settleMs &&
+      rival.strengthAt(this.#nowMs) < home.strengthAt(this.#nowMs) - STRAY.weakerDb
+    );
   }
 }

@@ -42,6 +42,21 @@ describe('on a gateway', () => {
     expect(lines).toEqual(['1 insert AA dock1 arrive ']);
   });
 
+  test.each([
+    ['9 hours forward', [32_400], 32_400],
+    ['back, and then right again', [-90, 90], 0],
+  ])('a wall clock that is set %s makes no departure, and delays none', async (_, steps, seconds) => {
+    const { read, clock, lines } = await start();
+    read({ tag: 'AA', antenna: 1 });
+    await clock.pass(5000);
+    for (const step of steps) {
+      clock.wallMs += step * 1000;
+      read({ tag: 'AA', antenna: 1 });
+    }
+    await clock.pass(13_000);
+    expect(lines).toEqual(['1 insert AA dock1 arrive ', `${seconds + 15} insert AA dock1 leave `]);
+  });
+
   test('every read is accounted for', async () => {
     const { read, clock, logs, gateway } = await start('{ zones: { dock1: r1/1 }, minRssi: -70, maxTags: 1 }');
     for (const tag of ['AA', 'BB']) read({ tag, antenna: 1, rssi: -60 });

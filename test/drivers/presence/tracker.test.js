@@ -98,6 +98,15 @@ describe('neighbouring doors', () => {
     ]);
   });
 
+  test.each([
+    [-75, []],
+    [-57, ['13 arrive A dock2', '13.1 leave A dock2']],
+  ])('take one read of %i dBm just after a visit for a visit only if it is strong', (rssi, more) => {
+    const story = watch();
+    story.during(0, 3, (at) => story.read(at, 'A', 'r1/1', -55)).read(3.1, 'A', 'r2/1', rssi);
+    expect(story.until(100).lines).toEqual(['1 arrive A dock1', '13 leave A dock1', ...more]);
+  });
+
   test('hand over a tag that moves', () => {
     const story = watch();
     story.during(0, 10, (at) => story.read(at, 'A', 'r1/1', -55));
