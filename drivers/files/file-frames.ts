@@ -58,7 +58,6 @@ export async function openFile(
   }
   const onLegacy = (): void =>
     warn('it is not UTF-8, so it is read as Windows-1252; if letters come out wrong, save it as UTF-8');
-  // In a device's capture, such bytes are noise on the line.
   const texts = decodeTextStream(bytes, given?.device ? undefined : onLegacy);
   const head = await headOf(texts);
   const chosen = given ?? chooseFormat(guessFormat(name, head));

@@ -25,6 +25,12 @@ function encodingOf(bytes: Uint8Array): string {
   return 'utf-8';
 }
 
+/** Noise at the start of a device's capture, such as the zero byte of a power-on, can pass for the mark of UTF-16. */
+function encodingOfCapture(bytes: Uint8Array): string {
+  const encoding = encodingOf(bytes);
+  return /[ -~]{4}/.test(new TextDecoder(encoding).decode(bytes)) ? encoding : 'utf-8';
+}
+
 /** A small file, such as queries or a config, as its editor saved it: UTF-8, UTF-16, or failing those Windows-1252. */
 export function readTextFile(path: string): string {
   const bytes = readFileSync(path);
@@ -42,21 +48,22 @@ export function bytesOfFile(path: string): AsyncIterable<Uint8Array> {
 /** The bytes of a stream, gzipped or not. */
 export async function* unzipped(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
   const { signature, chunks } = await peek(bytes);
-  const isZipped = signature[0] === 0x1f && signature[1] === 0x8b;
+  const isZipped = signature[0] === 0x1f && signature[1] === 0x8b && signature[2] === 0x08;
   // Errors reach the reader through the last stream, so the callback has nothing to do.
   yield* isZipped ? pipeline(Readable.from(chunks), createGunzip(), () => {}) : chunks;
 }
 
 /**
  * The text of a byte stream of any length, chunk by chunk: UTF-8 or UTF-16, gzipped or not. Given `onLegacy`, a stream
- * whose first text beyond ASCII is not UTF-8 is read as Windows-1252, and that is called.
+ * whose first text beyond ASCII is not UTF-8 is read as Windows-1252, and that is called. Without it, the stream is a
+ * device's capture, in which such bytes are noise.
  */
 export async function* decodeTextStream(
   bytes: AsyncIterable<Uint8Array>,
   onLegacy?: () => void,
 ): AsyncGenerator<string> {
   const { signature, chunks } = await peek(unzipped(bytes));
-  let decoder = new TextDecoder(encodingOf(signature));
+  let decoder = new TextDecoder(onLegacy ? encodingOf(signature) : encodingOfCapture(signature));
   let isSettled = onLegacy === undefined || decoder.encoding !== 'utf-8';
   let held: Uint8Array = new Uint8Array();
   const settle = (): void => {
