@@ -32,6 +32,7 @@ export interface IntakeOptions<Origin extends Delivery> {
 }
 
 const NO_VALUES: readonly unknown[] = [];
+const BLANK: Rejection = { reason: 'empty', detail: 'it has nothing but white space' };
 const BAD_TOPIC: Rejection = { reason: 'bad-topic', detail: 'the text around a capture does not match' };
 
 /** Turns one input's frames into batches for a stream. A bad reading is rejected alone, even from the middle of a list. */
@@ -112,7 +113,11 @@ export class Intake<Origin extends Delivery> {
     if (this.#framing !== 'line' || origin.isRecord) {
       this.#decoder.decode(frame, topic);
     } else {
-      for (const line of textOfFrame(frame).split(/[\r\n]+/)) if (line.trim() !== '') this.#decoder.decode(line, topic);
+      const lines = textOfFrame(frame)
+        .split(/[\r\n]+/)
+        .filter((line) => line.trim() !== '');
+      if (lines.length === 0 && topic !== undefined) this.#reject(BLANK);
+      for (const line of lines) this.#decoder.decode(line, topic);
     }
     if (topic !== undefined) this.endMessage();
   }

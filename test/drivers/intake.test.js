@@ -17,3 +17,15 @@ test('a CSV header holds only for its own message', async () => {
   expect(intake.batch.texts).toEqual(['a', 'b', 'c', 'd', 'e', 'f', 'note', '5']);
   expect([rejected, warnings.length]).toEqual([['bad-csv'], 1]);
 });
+
+test('a message of nothing but white space is counted', async () => {
+  const [stream] = compile('CREATE STREAM R (temp REAL)').streams;
+  const rejected = [];
+  const intake = new Intake({
+    decoding: plainDecoding(stream),
+    format: await chooseFormat('csv').load(),
+    onRejected: ({ reason }) => rejected.push(reason),
+  });
+  intake.take({ frame: ' \r\n', topic: 't' });
+  expect(rejected).toEqual(['empty']);
+});
