@@ -21,6 +21,8 @@ export interface SerialHabits {
   readonly silenceMs?: number;
   /** For a tag reader that answers at least this often even with no tag in view, so that silence is an outage. */
   readonly heartbeatMs?: number;
+  /** Sent before the port is closed, to stop whatever the dialogue may have started. */
+  readonly farewell?: string;
 }
 
 export type Offers = Readonly<Record<string, ColumnType>>;

@@ -11,6 +11,8 @@ import { type OpenPort, PERMISSION_ADVICE, type Port, type PortSettings } from '
 
 /** A device that is mid-line when the port opens shows itself within this, USB latency included. */
 const SETTLE_MS = 50;
+/** Closing a port drops what it has not yet sent. This is enough for a short command at 1200 baud. */
+const FAREWELL_MS = 150;
 const PROBE_INTERVAL_MS = SECOND_MS;
 const FIRST_WORD_MS = 10 * SECOND_MS;
 /** This many bytes that no text holds, or for a binary device any bytes, with no good frame among them. */
@@ -27,6 +29,8 @@ export interface SerialSettings extends Omit<PortSettings, 'baudRate'> {
   readonly silenceMs: number | undefined;
   /** Whether to keep quiet about a port that has sent nothing yet, as a tag reader's may for days. */
   readonly isSilenceUsual: boolean;
+  /** Sent before the port is closed. */
+  readonly farewell: string | undefined;
 }
 
 /** What one opening of the port leaves for the next. */
@@ -95,8 +99,16 @@ class SerialConnection implements Closable {
     await this.#opened;
     this.#cancelTimer?.();
     this.#conversation?.stop();
+    await this.#takeLeave();
     await this.#port?.close();
     this.#lines.end();
+  }
+
+  async #takeLeave(): Promise<void> {
+    const { settings, clock } = this.#context;
+    if (settings.farewell === undefined || this.#conversation === undefined) return;
+    this.#port?.write(settings.farewell);
+    await new Promise<void>((resolve) => clock.after(FAREWELL_MS, resolve));
   }
 
   #begin(port: Port): void {

@@ -79,6 +79,7 @@ function resolveSerial(serial: Given<'serial'>, { framing, device }: ChosenForma
     isText: framing !== 'chunk',
     distrustsFirstLine: device === undefined && framing === 'line',
     silenceMs: serial.silence ?? device?.serial?.silenceMs,
+    farewell: device?.serial?.farewell,
     isSilenceUsual: device !== undefined,
   };
 }

@@ -72,7 +72,8 @@ class GmcDecoder implements Decoder {
     const [, time, value, ownCps] = LOG_LINE.exec(line) ?? [];
     const cpm = value === undefined ? Number(ownCps) * 60 : Number(value);
     if (Number.isNaN(cpm)) {
-      this.#records.reject({ reason: 'bad-line', detail: "expected GeigerLog's index, date and time, value" });
+      const detail = "expected GeigerLog's index, date and time, value; a counter's raw replies cannot be replayed";
+      this.#records.reject({ reason: 'bad-line', detail });
     } else if (ownCps !== undefined || !this.#isLogOfCps) {
       this.#add(ownCps === undefined ? null : Number(ownCps), cpm, time);
     } else if (cpm % 60 === 0) {
@@ -87,7 +88,7 @@ class GmcDecoder implements Decoder {
     if (model === undefined) return 'no GQ counter of a known model answers';
     this.#model = model;
     const pacer = new Pacer(this.#records);
-    // Asking comes first, since a heartbeat runs on after Weir has gone and trips up the next program.
+    // Asking comes first, since a heartbeat runs on if Weir is killed, and trips up the next program.
     if (yield* this.#isAnswered('<GETCPS>>', REPLY_MS)) return yield* repeat(() => this.#poll(pacer, true));
     if (yield* this.#isAnswered('<HEARTBEAT1>>', HEARTBEAT_MS)) return yield* repeat(() => this.#followHeartbeat());
     yield { send: '<HEARTBEAT0>>', waitMs: QUIET_MS };
@@ -158,6 +159,6 @@ class GmcDecoder implements Decoder {
 export const gmc: Device<Tube> = {
   ...COUNTER,
   framing: 'line',
-  serial: { baudRates: [115_200, 57_600] },
+  serial: { baudRates: [115_200, 57_600], farewell: '<HEARTBEAT0>>' },
   createDecoder: (records, tube) => new GmcDecoder(records, tube),
 };

@@ -7,14 +7,14 @@ import { VirtualClock } from '../../support/virtual-clock.js';
 const SETTINGS = { path: 'nowhere', baudRates: [9600], parity: 'none', stopBits: 1, isText: true };
 
 function open(settings = {}, converse = () => undefined) {
-  const rig = { clock: new VirtualClock(), news: [], frames: [], speeds: [], openCount: 0, fault: undefined };
+  const rig = { clock: new VirtualClock(), news: [], frames: [], speeds: [], sent: [], openCount: 0, fault: undefined };
   const openPort = async ({ baudRate }, { onData, onGone }) => {
     if (rig.fault !== undefined) throw new Error(rig.fault);
     rig.speeds.push(baudRate);
     rig.openCount++;
     rig.send = (bytes) => onData(Buffer.from(bytes));
     rig.unplug = onGone;
-    return { write() {}, probe() {}, close: async () => void rig.openCount-- };
+    return { write: (frame) => rig.sent.push(frame), probe() {}, close: async () => void rig.openCount-- };
   };
   rig.input = openSerialInput({ ...SETTINGS, ...settings }, openPort, rig.clock, {
     onStatus: ({ reason = 'up' }) => rig.news.push(reason),
@@ -78,6 +78,18 @@ test('garble suggests the speed, but noise between good lines does not', async (
   expect(rig.news).toEqual(['up']);
   rig.send(Buffer.alloc(30, 0xf8));
   expect(rig.news).toEqual(['up', saying('set to 9600 baud')]);
+});
+
+test('a farewell is given time to leave before the port closes', async () => {
+  const rig = open({ farewell: 'stop' }, function* () {
+    yield { send: 'start', waitMs: 60_000 };
+  });
+  await rig.clock.pass(100);
+  const closed = rig.input.close();
+  await rig.clock.pass(10);
+  expect([rig.sent, rig.openCount]).toEqual([['start', 'stop'], 1]);
+  await Promise.all([rig.clock.pass(1000), closed]);
+  expect([rig.openCount, rig.clock.timerCount]).toEqual([0, 0]);
 });
 
 test('a device that gives no answer is asked at each of its speeds', async () => {
