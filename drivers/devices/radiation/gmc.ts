@@ -8,7 +8,8 @@
  *     #LOGGING with cycle 1.0 sec, and mode 'CPS', using device 'GMC-300E Plus v4.20'
  *           1,2017-06-01 09:15:57, 120
  */
-import type { Dialogue } from '../../dialogue.js';
+import { SECOND_MS } from '../../../runtime/time.js';
+import type { Dialogue, Reply } from '../../dialogue.js';
 import type { Decoder } from '../../formats/decoder.js';
 import { type Frame, plural, textOfFrame } from '../../text.js';
 import type { Device, Records } from '../device.js';
@@ -36,6 +37,8 @@ const CPM_MAX = 60_000_000;
 /** Short enough that a question asked on one heartbeat is over before the next. */
 const REPLY_MS = 600;
 const HEARTBEAT_MS = 2500;
+/** How far from a second after the last a heartbeat may come, and still be in step. */
+const JITTER_MS = 100;
 const QUIET_MS = 300;
 /** A surplus byte shows itself within this, USB latency included. */
 const SURPLUS_MS = 30;
@@ -48,6 +51,22 @@ const LOG_MODE = /mode:? '(CPM|CPS)'/;
 
 export function modelOf(text: string): Model | undefined {
   return MODELS.find(({ name }) => name.test(text));
+}
+
+/** Noise of the right length looks like a heartbeat, and most likely like a huge one. Only its timing gives it away. */
+class Rhythm {
+  #lastMs = -Infinity;
+  #isSteady = false;
+
+  /** Whether a beat may have come at this time. If so, the next is judged by it. */
+  admits(atMs: number): boolean {
+    const offByMs = atMs - this.#lastMs - SECOND_MS;
+    // The last may have been late, which makes this one seem early.
+    if (this.#isSteady && offByMs < -2 * JITTER_MS) return false;
+    this.#isSteady = Math.abs(offByMs) <= JITTER_MS;
+    this.#lastMs = atMs;
+    return true;
+  }
 }
 
 class GmcDecoder implements Decoder {
@@ -88,9 +107,11 @@ class GmcDecoder implements Decoder {
     if (model === undefined) return 'no GQ counter of a known model answers';
     this.#model = model;
     const pacer = new Pacer(this.#records);
+    const rhythm = new Rhythm();
     // Asking comes first, since a heartbeat runs on if Weir is killed, and trips up the next program.
     if (yield* this.#isAnswered('<GETCPS>>', REPLY_MS)) return yield* repeat(() => this.#poll(pacer, true));
-    if (yield* this.#isAnswered('<HEARTBEAT1>>', HEARTBEAT_MS)) return yield* repeat(() => this.#followHeartbeat());
+    if (yield* this.#isAnswered('<HEARTBEAT1>>', HEARTBEAT_MS))
+      return yield* repeat(() => this.#followHeartbeat(rhythm));
     yield { send: '<HEARTBEAT0>>', waitMs: QUIET_MS };
     this.#records.warn('the counter does not tell its counts a second, so cps is NULL');
     return yield* repeat(() => this.#poll(pacer, false));
@@ -110,44 +131,51 @@ class GmcDecoder implements Decoder {
 
   *#isAnswered(command: string, waitMs: number): Dialogue<boolean> {
     for (let tries = 0; tries < TRIES; tries++)
-      if ((yield* this.#hear(command, waitMs)).length >= this.#model.countBytes) return true;
+      if ((yield* this.#hear(command, waitMs)).bytes.length >= this.#model.countBytes) return true;
     return false;
   }
 
   *#poll(pacer: Pacer, hasCps: boolean): Dialogue<boolean> {
     yield* pacer.wait();
-    return yield* this.#complete(hasCps ? yield* this.#count('<GETCPS>>', REPLY_MS) : null);
+    return yield* this.#complete(hasCps ? yield* this.#ask('<GETCPS>>') : null);
   }
 
-  *#followHeartbeat(): Dialogue<boolean> {
-    return yield* this.#complete(yield* this.#count(undefined, HEARTBEAT_MS));
+  *#followHeartbeat(rhythm: Rhythm): Dialogue<boolean> {
+    const beat = yield* this.#hear(undefined, HEARTBEAT_MS);
+    const count = this.#countIn(beat, 'the heartbeat');
+    if (count === undefined || rhythm.admits(beat.atMs)) return yield* this.#complete(count);
+    this.#records.reject({ reason: 'noise', detail: 'it came between two heartbeats' }, beat.bytes);
+    return false;
   }
 
   /** Makes a reading of a second's count, unless that was lost. */
   *#complete(count: number | null | undefined): Dialogue<boolean> {
     if (count === undefined) return false;
-    const cpm = yield* this.#count('<GETCPM>>', REPLY_MS);
+    const cpm = yield* this.#ask('<GETCPM>>');
     if (cpm === undefined) return false;
     this.#add(count !== null && this.#model.countBytes === 2 ? count & SHORT_CPS_MAX : count, cpm);
     return true;
   }
 
-  *#count(command: string | undefined, waitMs: number): Dialogue<number | undefined> {
+  *#ask(command: string): Dialogue<number | undefined> {
+    return this.#countIn(yield* this.#hear(command, REPLY_MS), command);
+  }
+
+  #countIn({ bytes }: Reply, source: string): number | undefined {
     const { countBytes } = this.#model;
-    const bytes = yield* this.#hear(command, waitMs);
-    const count = bytes.length === countBytes ? bytes.readUIntBE(0, countBytes) : Infinity;
+    const count = bytes.length === countBytes ? Buffer.from(bytes).readUIntBE(0, countBytes) : Infinity;
     if (count <= CPM_MAX) return count;
-    const detail = `${command ?? 'the heartbeat'} gave ${plural(bytes.length, 'byte')}, and no count of ${countBytes}`;
+    const detail = `${source} gave ${plural(bytes.length, 'byte')}, and no count of ${countBytes}`;
     this.#records.reject({ reason: bytes.length === 0 ? 'no-reply' : 'bad-reply', detail }, bytes);
     return undefined;
   }
 
   /** All that comes in one burst. */
-  *#hear(command: string | undefined, waitMs: number): Dialogue<Buffer> {
+  *#hear(command: string | undefined, waitMs: number): Dialogue<Reply> {
     const isWhole = (bytes: Uint8Array): boolean => bytes.length >= this.#model.countBytes;
     const reply = yield { ...(command && { send: command }), waitMs, quietMs: QUIET_MS, isWhole };
     const surplus = yield { waitMs: SURPLUS_MS };
-    return Buffer.concat([reply.bytes, surplus.bytes]);
+    return { bytes: Buffer.concat([reply.bytes, surplus.bytes]), atMs: reply.atMs };
   }
 
   #add(cps: number | null, cpm: number, time?: string): void {

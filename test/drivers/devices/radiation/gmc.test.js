@@ -92,6 +92,18 @@ describe('on a port', () => {
     });
   });
 
+  test('two bytes of noise between heartbeats are no reading', async () => {
+    const emulator = new GmcEmulator('GMC-320Re 4.26');
+    const talk = talkTo(openDevice(gmc), (command) => [emulator.answer(command)].filter(({ length }) => length > 0));
+    for (let second = 0; second < 8; second++) {
+      talk.receive(emulator.second(1));
+      await talk.clock.pass(400);
+      if (second === 6) talk.receive(hex('2FF0'));
+      await talk.clock.pass(600);
+    }
+    expect(talk.found).toMatchObject({ rows: Array(5).fill({ cps: 1 }), rejected: ['noise'] });
+  });
+
   test('one with no heartbeat either still gives cpm', async () => {
     const talk = counter({ '<GETVER>>': 'GMC-300Re 2.10', '<GETCPM>>': hex('0017') }, undefined, { cpmPerUsvh: 100 });
     await talk.clock.pass(9000);
