@@ -3,6 +3,7 @@ import { bytesOfFile } from '../../drivers/files/text-file.js';
 import { explain } from '../../drivers/system-errors.js';
 import { refuse } from '../../runtime/errors.js';
 import { sampleOfCsv } from './csv-sample.js';
+import { sampleOfInflux } from './influx-sample.js';
 import { sampleOfJson } from './json-sample.js';
 import { sampleOfKeyValues } from './key-value-sample.js';
 import type { Note, Sample } from './sample.js';
@@ -16,7 +17,8 @@ export async function sampleOfFile(path: string, note: Note): Promise<Sample> {
     refuse('unreadable', undefined, `cannot read ${path}: ${explain(error)}`, 'for a topic, add --url mqtt://HOST'),
   );
   const lines = records.flatMap(({ frame, rejection }) => (rejection ? [] : String(frame)));
-  return formatName === 'json' ? sampleOfJson(lines, note) : (sampleOfKeyValues(lines) ?? sampleOfCsv(lines, note));
+  if (formatName === 'json') return sampleOfJson(lines, note);
+  return sampleOfInflux(lines) ?? sampleOfKeyValues(lines) ?? sampleOfCsv(lines, note);
 }
 
 async function readStart(name: string, note: Note): Promise<{ formatName: string; records: FileFrame[] }> {

@@ -31,7 +31,8 @@ export async function projectFromSample(
   const note = noteOnce();
   const { sample, captures, mqtt } = await take(from, options, note);
   const columns = columnsOf(sample, captures, options.dates, note);
-  if (columns.length === captures.length) throw new Error(`${from} holds no readings as CSV, JSON or key=value`);
+  if (columns.length === captures.length)
+    throw new Error(`${from} holds no readings as CSV, JSON, line protocol or key=value`);
   const dates = options.dates ?? dateOrderOf(columns);
   // A sensor's own clock may be local or unset, and a few messages cannot show which.
   const time = mqtt ? undefined : timeColumnOf(columns);

@@ -2,10 +2,9 @@ import { parseJson } from '../../drivers/formats/json.js';
 import { type Fields, isRecord } from '../../drivers/formats/paths.js';
 import type { Frame } from '../../drivers/text.js';
 import { COLUMNS_MAX } from '../../runtime/values.js';
-import type { Note, Sample } from './sample.js';
+import { IGNORE_FAULTS, type Note, type Sample } from './sample.js';
 
 const DEPTH_MAX = 4;
-const IGNORE_FAULTS = { reject: () => {} };
 
 /** Nested fields are named by their paths. Frames that hold no JSON object are passed over. */
 export function sampleOfJson(frames: readonly Frame[], note: Note): Sample {

@@ -1,4 +1,4 @@
-import type { ColumnType } from '../../runtime/values.js';
+import { COLUMNS_MAX, type ColumnType } from '../../runtime/values.js';
 
 /** Some readings, before anything is known of their types. */
 export interface Sample {
@@ -15,3 +15,14 @@ export interface SampledColumn {
 }
 
 export type Note = (message: string) => void;
+
+/** A line that cannot be read says nothing of the types. */
+export const IGNORE_FAULTS = { reject: () => {} };
+
+/** One more than there can be columns, so that the excess is noticed. */
+export function gatherFields(pairs: readonly (readonly [string, unknown])[]): Sample['fields'] {
+  const fields = new Map<string, unknown[]>();
+  for (const [name, value] of pairs)
+    if (!fields.get(name)?.push(value) && fields.size <= COLUMNS_MAX) fields.set(name, [value]);
+  return fields;
+}

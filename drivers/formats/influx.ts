@@ -61,7 +61,8 @@ export function createInfluxDecoder(fields: readonly Field[], readings: Readings
   };
 }
 
-function parsePoint(line: string): Point {
+/** Throws `Malformed`. */
+export function parsePoint(line: string): Point {
   let offset = 0;
   const take = (pattern: RegExp): RegExpExecArray | null => {
     pattern.lastIndex = offset;

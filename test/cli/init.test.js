@@ -46,6 +46,17 @@ test('rows of units and totals do not make a column TEXT', async () => {
   expect(columns).toBe('day TIMESTAMP, temp REAL, rh REAL');
 });
 
+test('line protocol is not taken for key=value', async () => {
+  const lines = [
+    '# air',
+    'air,sensor=a temp=1.5,count=3i 1700000000000000000',
+    'air,sensor=b temp=2 1700000001000000000',
+  ];
+  const { columns, config } = await streamFrom(`${lines.join('\n')}\n`);
+  expect(columns).toBe('time TIMESTAMP, measurement TEXT, sensor TEXT, temp REAL, count INT');
+  expect(config).toContain('format: influx');
+});
+
 test('lines of key=value bring their format', async () => {
   const { columns, config } = await streamFrom('report tag_id=0x35E0, rssi=-60\n');
   expect([columns, config]).toEqual(['tag_id TEXT, rssi REAL', expect.stringContaining('format: kv')]);
