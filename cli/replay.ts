@@ -81,7 +81,8 @@ export async function replay(source: string, options: ReplayOptions): Promise<nu
   for (const recording of recordings) {
     const counts = engine.counts(recording.stream);
     tell(recording.describe(counts));
-    if (recording.isUnreadable(counts)) fail(`no line of ${recording.file.name} could be read`);
+    const complaint = recording.describeUnreadable(counts);
+    if (complaint !== undefined) fail(complaint);
   }
   for (const line of [...tableTotals, ...unmatched.describeTotals()]) tell(line);
   tell(plural(printer.count, 'result'));

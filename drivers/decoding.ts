@@ -19,6 +19,7 @@ export interface ChosenFormat {
   /** The topic filter to use if the input names none. */
   readonly topic?: string | undefined;
   readonly clock?: FormatEntry['clock'];
+  readonly takesCbor?: boolean | undefined;
   load(): Promise<Format>;
 }
 
@@ -45,8 +46,15 @@ export interface Decoding extends Columns {
 }
 
 export function chooseFormat(name: FormatName, settings: unknown = FORMATS[name].settings?.parse({})): ChosenFormat {
-  const { framing, topic, clock, load } = FORMATS[name];
-  return { name, framing, topic, clock, load: async () => ({ framing, createDecoder: await load(settings) }) };
+  const { framing, topic, clock, takesCbor, load } = FORMATS[name];
+  return {
+    name,
+    framing,
+    topic,
+    clock,
+    takesCbor,
+    load: async () => ({ framing, createDecoder: await load(settings) }),
+  };
 }
 
 /** Each column from the field of its own name. */

@@ -26,6 +26,8 @@ export interface SizedFile extends RecordingFile {
   readonly byteCount: number | undefined;
 }
 
+type Input = [StreamSchema, string];
+
 /** Checks every `--input`, `--decode` and `--with`, and adds a config's tables. No file is opened until it is read. */
 export async function resolveFiles(
   options: ReplayOptions,
@@ -57,41 +59,38 @@ export async function resolveFiles(
     );
   }
   const pairs = (options.with ?? []).map((option) => splitPair(option, inputs, program));
-  const dated = (stream: StreamSchema): StreamSchema => ({ ...stream, dateOrder: options.dates ?? stream.dateOrder });
-  const decodingOf = async (stream: StreamSchema, file: string): Promise<Decoding> => {
+  const decodingOf = async (declared: StreamSchema, file: string): Promise<Decoding> => {
+    const configured = [...(setup?.tables ?? []), ...(setup?.inputs ?? [])].find(
+      (entry) => entry.stream.name === declared.name,
+    );
+    const base = configured?.stream ?? declared;
+    const stream = { ...base, dateOrder: options.dates ?? base.dateOrder ?? setup?.dateOrder };
     const own = {
-      decode: formats.get(stream),
-      pairs: pairs.flatMap(([owner, pair]) => (owner === stream ? [pair] : [])),
+      decode: formats.get(declared),
+      pairs: pairs.flatMap(([owner, pair]) => (owner === declared ? [pair] : [])),
+      configured,
     };
     if (own.decode !== undefined || own.pairs.length > 0)
-      return (await import('./decodings.js')).decodingFromOptions(dated(stream), file, own, warnings);
-    const configured = configuredDecoding(stream, setup);
-    return { ...configured, stream: dated(configured.stream) };
+      return (await import('./decodings.js')).decodingFromOptions(stream, file, own, warnings);
+    if (configured === undefined) return plainDecoding(stream);
+    // A config's plain JSON may well be recorded as CSV, so there the file decides.
+    return { ...configured, stream, format: configured.format?.isImplied ? undefined : configured.format };
   };
+  const unnamed = program.tables.flatMap((table): Input[] => {
+    const { path } = setup?.tables.find(({ stream }) => stream.name === table.name) ?? {};
+    return path === undefined || inputs.some(([named]) => named === table) ? [] : [[table, path]];
+  });
+  const all = [...inputs, ...unnamed];
+  const [unfed] = [...formats, ...pairs].find(([owner]) => !all.some(([fed]) => fed === owner)) ?? [];
+  if (unfed !== undefined)
+    refuse('bad-option', undefined, `${unfed.name} has options but no file`, `add --input ${unfed.name}=FILE`);
   const files: SizedFile[] = [];
-  for (const [stream, name] of inputs) files.push({ decoding: await decodingOf(stream, name), ...resolveFile(name) });
-  const unnamed = setup?.tables.filter((table) => !inputs.some(([{ name }]) => name === table.stream.name)) ?? [];
-  return [
-    ...files,
-    ...unnamed.map((table) => ({ decoding: { ...table, stream: dated(table.stream) }, ...resolveFile(table.path) })),
-  ];
-}
-
-/** A config's plain JSON may well be recorded as CSV, so there the file decides. */
-function configuredDecoding(stream: StreamSchema, setup: Setup | undefined): Decoding {
-  const configured = [...(setup?.tables ?? []), ...(setup?.inputs ?? [])].find(
-    (entry) => entry.stream.name === stream.name,
-  );
-  if (configured === undefined) return plainDecoding(stream);
-  return configured.format?.isImplied ? { ...configured, format: undefined } : configured;
+  for (const [stream, name] of all) files.push({ decoding: await decodingOf(stream, name), ...resolveFile(name) });
+  return files;
 }
 
 /** `NAME.key=value`. The name may be left out where there is only one input. */
-function splitPair(
-  option: string,
-  inputs: readonly [StreamSchema, string][],
-  { streams, tables }: Program,
-): [StreamSchema, string] {
+function splitPair(option: string, inputs: readonly Input[], { streams, tables }: Program): [StreamSchema, string] {
   const [, name = '', pair] = /^([^.=]+)\.(.*)$/s.exec(option) ?? [];
   const named = findByName([...streams, ...tables], name);
   if (named !== undefined) return [named, pair];

@@ -30,6 +30,7 @@ export class Recording {
   bytesRead = 0;
   #isAtEnd = false;
   #fault: string | undefined;
+  #formatName = '';
   /** Nothing in the format shows whether a line is whole. */
   #mayMissCut = false;
   #opened: { intake: Intake<FileFrame>; frames: AsyncIterator<readonly FileFrame[]> } | undefined;
@@ -95,19 +96,24 @@ export class Recording {
     return parts.join(', ');
   }
 
-  /** It has lines, and all were rejected. */
-  isUnreadable({ received }: StreamCounts): boolean {
+  /** The complaint if it has lines, and all were rejected. */
+  describeUnreadable({ received }: StreamCounts): string | undefined {
     const { beyondCount = 0, presence } = this.#opened?.intake ?? {};
-    return received + beyondCount + (presence?.readCount ?? 0) === 0 && Object.keys(this.#rejected).length > 0;
+    if (received + beyondCount + (presence?.readCount ?? 0) > 0 || Object.keys(this.#rejected).length === 0)
+      return undefined;
+    const { name, decoding } = this.file;
+    const mend = `; if it is not ${this.#formatName}, name its format or device with --decode ${this.stream}=…`;
+    return `no line of ${name} could be read${decoding.format === undefined ? mend : ''}`;
   }
 
   async #open(): Promise<{ intake: Intake<FileFrame>; frames: AsyncIterator<readonly FileFrame[]> }> {
     const { name, bytes, decoding } = this.file;
-    const { format, hasTopics, frames } = await openFile(
+    const { formatName, format, hasTopics, frames } = await openFile(
       { name, bytes: this.#countBytes(bytes) },
       decoding,
       (message) => this.#warn(message),
     );
+    this.#formatName = formatName;
     this.#mayMissCut = format.framing === 'line' && decoding.format?.device === undefined;
     const intake = new Intake<FileFrame>({
       decoding: hasTopics ? decoding : withoutCaptures(decoding),
@@ -178,6 +184,8 @@ export class Recording {
 
 /** A last line that has no line break and cannot be read was most likely cut off as it was written. */
 function asCutOff(rejection: Rejection): Rejection {
-  if (!['bad-csv', 'bad-json', 'bad-line'].includes(rejection.reason)) return rejection;
+  if (rejection.reason === 'bad-value')
+    return { ...rejection, detail: `no line break ends the last line, so it may be cut off (${rejection.detail})` };
+  if (!['bad-csv', 'bad-hex', 'bad-json', 'bad-line'].includes(rejection.reason)) return rejection;
   return { reason: 'cut-line', detail: `the file ends within it (${rejection.detail})` };
 }

@@ -1,4 +1,4 @@
-/** Cuts the text of a file into records, for formats that take text. */
+/** The pieces into which a file is cut, and the plainest way to cut text. */
 import type { Rejection } from '../../runtime/input/batch.js';
 import { FRAME_LENGTH_MAX } from '../formats/limits.js';
 import { LineSplitter } from '../lines.js';
@@ -14,6 +14,13 @@ export interface Piece {
   readonly rejection?: Rejection;
   /** The file ends within it, so it may or may not be whole. */
   readonly isUnended?: boolean;
+}
+
+export interface BytePiece {
+  readonly frame: Uint8Array;
+  /** The offset at which it starts. */
+  readonly number: number;
+  readonly rejection?: Rejection;
 }
 
 export type OnPiece = (piece: Piece) => void;

@@ -6,10 +6,11 @@ import { guessFormat } from '../formats/guess.js';
 import { FRAME_LENGTH_MAX } from '../formats/limits.js';
 import type { Delivery } from '../intake.js';
 import type { TopicPattern } from '../mqtt/topics.js';
+import { cborMessagesOf, startsAsCbor } from './cbor-cutter.js';
 import { csvCutter } from './csv-cutter.js';
 import { lineCutter, type Piece } from './cutter.js';
 import { isSpreadJson, JsonCutter } from './json-cutter.js';
-import { decodeTextStream, unzipped } from './text-file.js';
+import { decodeTextStream, peek, unzipped } from './text-file.js';
 
 const HEAD_LENGTH_MAX = 64 * 1024;
 const PREVIEW_LINES_MAX = 200;
@@ -17,6 +18,10 @@ const PREVIEW_LINES_MAX = 200;
 const START_OF_ROW = /[,;\t"]|^\d{1,4}[-/.]\d\d?[-/.]\d{2,4}$/;
 /** Small, so that a place in a binary file is close to the fault, and so that a chunk seldom overfills a batch. */
 const CHUNK_BYTES = 256;
+const BAD_HEX: Rejection = {
+  reason: 'bad-hex',
+  detail: 'a line needs a topic, a space and whole bytes in hexadecimal',
+};
 
 export interface FileFrame extends Delivery {
   /** Its line or, for bytes, its offset. */
@@ -25,7 +30,11 @@ export interface FileFrame extends Delivery {
   readonly rejection?: Rejection | undefined;
   /** The file ends within it, so it may or may not be whole. */
   readonly isUnended?: boolean | undefined;
+  /** Its bytes were written out on a line, so `number` is that line's. */
+  readonly isOnLine?: boolean;
 }
+
+type Message = Omit<FileFrame, 'number'>;
 
 export interface NamedBytes {
   /** As messages give it. */
@@ -43,19 +52,19 @@ export interface OpenedFile {
   readonly frames: AsyncIterable<readonly FileFrame[]>;
 }
 
-export function placeOf(name: string, { frame, number }: FileFrame): string {
-  return typeof frame === 'string' ? `${name}:${number}` : `${name}, near byte ${number}`;
+export function placeOf(name: string, { frame, number, isOnLine }: FileFrame): string {
+  return typeof frame === 'string' || isOnLine ? `${name}:${number}` : `${name}, near byte ${number}`;
 }
 
 export async function openFile(
-  { name, bytes }: NamedBytes,
+  { name, bytes: written }: NamedBytes,
   { format: given, topic }: Pick<Decoding, 'format' | 'topic'>,
   warn: (message: string) => void,
 ): Promise<OpenedFile> {
-  if (given?.framing === 'chunk' || (given?.framing === 'packet' && topic === undefined)) {
-    const frames = given.framing === 'chunk' ? chunksOf(bytes) : wholeOf(bytes);
-    return { formatName: given.name, format: await given.load(), hasTopics: false, frames };
-  }
+  const { signature, chunks: bytes } = await peek(unzipped(written));
+  const cutBytes = given && byteCutterOf(given, signature, topic !== undefined);
+  if (given !== undefined && cutBytes !== undefined)
+    return { formatName: given.name, format: await given.load(), hasTopics: false, frames: cutBytes(bytes) };
   const onLegacy = (): void =>
     warn('it is not UTF-8, so it is read as Windows-1252; if letters come out wrong, save it as UTF-8');
   const texts = decodeTextStream(bytes, given?.device ? undefined : onLegacy);
@@ -66,11 +75,12 @@ export async function openFile(
     topic !== undefined &&
     !isSpread &&
     (chosen.framing === 'packet' || head.split(/[\r\n]+/).some((line) => splitMessage(line, topic, chosen)));
+  const split = chosen.framing === 'packet' ? splitPacket : splitMessage;
   const cut: FileFrame[] = [];
   const onPiece = ({ text, number, rejection, isUnended }: Piece): void => {
     if (text.trim() === '') return;
-    const message = topic === undefined || isSpread ? undefined : splitMessage(text, topic, chosen);
-    cut.push({ frame: message?.frame ?? text, topic: message?.topic, number, rejection, isUnended, isRecord: true });
+    const message = topic === undefined || isSpread || rejection ? undefined : split(text, topic, chosen);
+    cut.push({ frame: text, number, rejection, isUnended, isRecord: true, ...message });
   };
   // To other formats a list is more than its items: in SenML, one sets the base for the next.
   const cutter = isSpread
@@ -97,6 +107,17 @@ export async function openFile(
     hasTopics,
     frames: frames(),
   };
+}
+
+/** Undefined if the file is text. */
+function byteCutterOf(
+  { framing, takesCbor }: ChosenFormat,
+  signature: Uint8Array,
+  hasTopic: boolean,
+): typeof chunksOf | undefined {
+  if (takesCbor && startsAsCbor(signature)) return cborMessagesOf;
+  if (framing === 'chunk') return chunksOf;
+  return framing === 'packet' && !hasTopic ? wholeOf : undefined;
 }
 
 /** As much as one read gives. Two lines are enough to wait for, since a pipe may be slow. */
@@ -130,19 +151,27 @@ function withPreview({ framing, createDecoder }: Format, first: readonly FileFra
   };
 }
 
-/** A line as `mosquitto_sub -v` writes it, or for bytes `mosquitto_sub -F '%t %x'`. A topic may hold spaces. */
-function splitMessage(line: string, pattern: TopicPattern, { framing, device }: ChosenFormat): Delivery | undefined {
+/** A line as `mosquitto_sub -v` writes it. A topic may hold spaces. */
+function splitMessage(line: string, pattern: TopicPattern, { device }: ChosenFormat): Message | undefined {
   for (const shape of [/^([^{[]+?) ([{[].*)$/s, /^([^{[\s]+) (.*)$/s]) {
-    const [, topic, payload] = shape.exec(line) ?? [];
+    const [, topic, frame] = shape.exec(line) ?? [];
     if (topic !== undefined && !START_OF_ROW.test(topic) && (pattern.match(topic) || device?.ignores?.(topic)))
-      return { topic, frame: framing === 'packet' ? Buffer.from(payload, 'hex') : payload };
+      return { topic, frame };
   }
   return undefined;
 }
 
+/** A line as `mosquitto_sub -F '%t %x'` writes it. Node would read damaged hexadecimal up to the fault, and say nothing. */
+function splitPacket(line: string): Message {
+  const space = line.trimEnd().lastIndexOf(' ');
+  const digits = line.slice(space + 1).trimEnd();
+  if (space < 0 || digits.length % 2 !== 0 || /[^\da-f]/i.test(digits)) return { frame: line, rejection: BAD_HEX };
+  return { topic: line.slice(0, space), frame: Buffer.from(digits, 'hex'), isOnLine: true };
+}
+
 async function* chunksOf(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<FileFrame[]> {
   let offset = 0;
-  for await (const chunk of unzipped(bytes)) {
+  for await (const chunk of bytes) {
     const frames: FileFrame[] = [];
     for (let start = 0; start < chunk.length; start += CHUNK_BYTES)
       frames.push({ frame: chunk.subarray(start, start + CHUNK_BYTES), number: offset + start });
@@ -153,7 +182,7 @@ async function* chunksOf(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<FileF
 
 async function* wholeOf(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<FileFrame[]> {
   let frame: Uint8Array = new Uint8Array();
-  for await (const chunk of unzipped(bytes)) {
+  for await (const chunk of bytes) {
     frame = Buffer.concat([frame, chunk]);
     if (frame.length <= FRAME_LENGTH_MAX) continue;
     const detail = `a file in this format is one message, of at most ${FRAME_LENGTH_MAX} bytes`;

@@ -54,7 +54,7 @@ export async function* unzipped(bytes: AsyncIterable<Uint8Array>): AsyncGenerato
 }
 
 /**
- * The text of a byte stream of any length, chunk by chunk: UTF-8 or UTF-16, gzipped or not. Given `onLegacy`, a stream
+ * The text of a byte stream of any length, chunk by chunk: UTF-8 or UTF-16. Given `onLegacy`, a stream
  * whose first text beyond ASCII is not UTF-8 is read as Windows-1252, and that is called. Without it, the stream is a
  * device's capture, in which such bytes are noise.
  */
@@ -62,7 +62,7 @@ export async function* decodeTextStream(
   bytes: AsyncIterable<Uint8Array>,
   onLegacy?: () => void,
 ): AsyncGenerator<string> {
-  const { signature, chunks } = await peek(unzipped(bytes));
+  const { signature, chunks } = await peek(bytes);
   let decoder = new TextDecoder(onLegacy ? encodingOf(signature) : encodingOfCapture(signature));
   let isSettled = onLegacy === undefined || decoder.encoding !== 'utf-8';
   let held: Uint8Array = new Uint8Array();
@@ -87,7 +87,7 @@ export async function* decodeTextStream(
 }
 
 /** Looks at the first bytes of a stream without using them up. */
-async function peek(
+export async function peek(
   bytes: AsyncIterable<Uint8Array>,
 ): Promise<{ signature: Uint8Array; chunks: AsyncIterable<Uint8Array> }> {
   const iterator = bytes[Symbol.asyncIterator]();

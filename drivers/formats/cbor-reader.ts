@@ -4,7 +4,7 @@
  */
 import { SECOND_MS } from '../../runtime/time.js';
 import { ByteReader, narrow } from './byte-reader.js';
-import { Malformed } from './malformed.js';
+import { Malformed, orReject } from './malformed.js';
 
 const DEPTH_MAX = 64;
 /** Room for any tag or serial number. Longer ones take quadratic time to print. */
@@ -20,6 +20,15 @@ export function readCbor(bytes: Uint8Array): unknown {
   const document = readItem(reader, 0);
   if (!reader.isAtEnd) throw new Malformed('more bytes follow its end');
   return document;
+}
+
+/** In bytes. Undefined if it is malformed, or not all there. */
+export function lengthOfFirstItem(bytes: Uint8Array): number | undefined {
+  const reader = new ByteReader(bytes);
+  return orReject('bad-cbor', { reject() {} }, () => {
+    readItem(reader, 0);
+    return reader.offset;
+  });
 }
 
 function readItem(reader: ByteReader, depth: number): unknown {

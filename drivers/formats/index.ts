@@ -12,6 +12,8 @@ export interface FormatEntry<Settings = unknown> {
   readonly topic?: string;
   /** Where a stream's time comes from, whatever its column is called. Left out, it is a field like any other. */
   readonly clock?: 'payload' | 'arrival';
+  /** Its messages may be CBOR, so a file of them needs no lines. */
+  readonly takesCbor?: boolean;
   load(settings: Settings): Promise<Format['createDecoder']>;
 }
 
@@ -37,6 +39,7 @@ const senml = entry({
   framing: 'document',
   settings: LAYOUT_SETTINGS,
   clock: 'payload',
+  takesCbor: true,
   load: async ({ layout }) => withSetting((await import('./senml.js')).createSenmlDecoder, layout),
 });
 
@@ -60,6 +63,7 @@ export const FORMATS = {
   cbor: entry({
     framing: 'packet',
     settings: DOCUMENT_SETTINGS,
+    takesCbor: true,
     load: async ({ records }) => withSetting((await import('./cbor.js')).createCborDecoder, records),
   }),
   csv: entry({

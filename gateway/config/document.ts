@@ -77,6 +77,12 @@ export class YamlDocument {
     return this.refuse(place, `${name} ${isMissing ? 'is missing' : 'has a wrong value'}`, issue.message);
   }
 
+  /** The keys of the mapping at `path` as they are written, where `read` gives what a schema makes of them. */
+  keysAt(path: Path): Readonly<Record<string, unknown>> {
+    const value = path.reduce((parent, step) => parent?.[step], this.#document.toJS());
+    return typeof value === 'object' ? value : {};
+  }
+
   refuse(path: Path, message: string, hint?: string): never {
     return refuse('bad-config', this.spanOf(path), message, hint);
   }

@@ -30,7 +30,9 @@ export function resolveInput(input: InputConfig, path: Path, context: ConfigCont
     });
   }
   const filled = { ...input, dates, presence: presence && { ...presence, heartbeatMs } };
-  return { ...resolveDecoding(filled, target, format, topic, path, document), format, transport };
+  const keys = { ...document.keysAt(path), topic: input.mqtt?.topic };
+  const written = { keys, folder: context.folder };
+  return { ...resolveDecoding(filled, target, format, topic, path, document), format, transport, written };
 }
 
 function findTarget(input: InputConfig, path: Path, context: ConfigContext): StreamSchema {

@@ -51,6 +51,7 @@ export function loadSetup(
   return {
     name: config.name,
     program,
+    dateOrder: config.dates,
     broker: config.broker,
     http: resolveHttp(context),
     tables: resolveTables(context),

@@ -10,12 +10,15 @@ import type { TopicTemplate } from '../../drivers/mqtt/topics.js';
 import type { OneWireSettings } from '../../drivers/one-wire/settings.js';
 import type { SerialSettings } from '../../drivers/serial/input.js';
 import type { Problem } from '../../runtime/errors.js';
+import type { DateOrder } from '../../runtime/input/schema.js';
 import type { Program } from '../../runtime/planning/compile.js';
 import type { Query } from '../../runtime/planning/query.js';
 
 export interface Setup {
   readonly name: string | undefined;
   readonly program: Program;
+  /** For inputs and tables that have none of their own. */
+  readonly dateOrder: DateOrder | undefined;
   readonly broker: Address | undefined;
   readonly http: HttpSetup | undefined;
   readonly tables: readonly TableSetup[];
@@ -29,7 +32,18 @@ export interface HttpSetup extends Address {
   readonly isDefault: boolean;
 }
 
-export interface TableSetup extends Decoding {
+/** What a replay needs in order to change some keys of an input or a table, and keep the rest. */
+export interface WrittenDecoding {
+  readonly keys: Readonly<Record<string, unknown>>;
+  /** Paths among them are relative to this. */
+  readonly folder: string;
+}
+
+export interface ConfiguredDecoding extends Decoding {
+  readonly written: WrittenDecoding;
+}
+
+export interface TableSetup extends ConfiguredDecoding {
   readonly path: string;
 }
 
@@ -47,7 +61,7 @@ export type InputTransport =
   | { readonly kind: 'http'; readonly route: string }
   | { readonly kind: 'stdin'; readonly isText: boolean };
 
-export interface InputSetup extends Decoding {
+export interface InputSetup extends ConfiguredDecoding {
   readonly format: ChosenFormat;
   readonly transport: InputTransport;
 }

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { guessFormat } from '../../drivers/formats/guess.js';
+import { formatOfSettings } from '../../drivers/formats/guess.js';
 import { refuse, type Span } from '../../runtime/errors.js';
 import type { StreamSchema } from '../../runtime/input/schema.js';
 import { findByName, namesOf, suggest } from '../../runtime/names.js';
@@ -24,9 +24,9 @@ export function resolveTables(context: ConfigContext): TableSetup[] {
     const table = findTable(name, span, program);
     if (setups.some(({ stream }) => stream.name === table.name))
       refuse('bad-config', span, `${table.name} has two files`, 'remove one of the two');
-    const format = resolveFormat(entry, entry.settings && guessFormat(entry.file), path, context);
+    const format = resolveFormat(entry, formatOfSettings(entry.settings, entry.file), path, context);
     const decoding = resolveDecoding({ dates: config.dates, ...entry }, table, format, undefined, path, document);
-    setups.push({ ...decoding, path: resolve(folder, entry.file) });
+    setups.push({ ...decoding, path: resolve(folder, entry.file), written: { keys: document.keysAt(path), folder } });
   }
   return setups;
 }

@@ -62,3 +62,30 @@ test('a bad pattern is an error before anything is read', async () => {
   const { status, stderr } = await replay('(temp REAL)', [[['regex', 'settings.pattern=(?<temp>'], '']]);
   expect([status, stderr]).toEqual([2, expect.stringContaining('missing closing )')]);
 });
+
+test('damaged hexadecimal is counted, and none of its message is read', async () => {
+  const [birth, data] = [NBIRTH, NDATA].map((bytes) => bytes.toString('hex'));
+  // The damage comes just after the first metric, where the message could end.
+  const damaged = [`${data.slice(0, 46)}zz${data.slice(48)}`, `${data}0`];
+  const lines = [`NBIRTH/pump 1 ${birth}`, ...[...damaged, data.toUpperCase()].map((hex) => `NDATA/pump 1 ${hex}`)];
+  const recording = lines.map((line) => `spBv1.0/g/${line}\n`).join('');
+  const { rows, stderr } = await replay('(node TEXT, temp REAL)', [[['sparkplug'], recording]]);
+  expect(rows[0].flat()).toEqual(['pump 1', 21.5, 'pump 1', 22.25]);
+  expect(stderr).toMatch(/0:2: rejected as bad-hex.*2 accepted, 0 late, 2 rejected \(2 bad-hex\)/s);
+});
+
+test('a file of CBOR is known by its start, and may hold many messages', async () => {
+  const messages = Buffer.concat([1, 2, 3].map((temp) => encodeCbor({ temp })));
+  const files = [
+    [['senml'], encodeCbor(PACK)],
+    [['cbor', 'topic=probes/#'], messages.subarray(0, -1)],
+  ];
+  const { rows, stderr } = await replay('(temp REAL)', files);
+  expect(rows.flat(2)).toEqual([21.5, 22.25, 1, 2]);
+  expect(stderr).toContain('R1: 2 accepted, 0 late, 1 rejected (1 bad-cbor)');
+});
+
+test('the path of a field may start with a bracket', async () => {
+  const { rows } = await replay('(temp REAL)', [[['json', 'fields.temp=[1]'], '[3,21.5]\n[4,20]\n']]);
+  expect(rows[0].flat()).toEqual([21.5, 20]);
+});

@@ -58,3 +58,18 @@ test('curly quotes in a config are refused, since they would become part of the 
   const { status, stderr } = await weir(['check'], folderWith({ 'weir.yaml': 'queries: “q.sql”' }));
   expect([status, stderr]).toEqual([2, expect.stringMatching(/weir.yaml:1:10: .*curly quotes/)]);
 });
+
+test('a file that fits neither format that is guessed points to --decode', async () => {
+  const { status, stderr } = await replay(TIMED, 'time=1700000000 temp=1\n');
+  expect([status, stderr]).toEqual([1, expect.stringMatching(/if it is not csv, .* --decode R=/)]);
+});
+
+test('a last line that ends within a date is said to be perhaps cut off', async () => {
+  const { stderr } = await replay(TIMED, 'temp,time\n1,2024-05-01\n2,2024-05-0');
+  expect(stderr).toMatch(/data:3: .* may be cut off/);
+});
+
+test('the setting records shows that a file is JSON, whatever its name', async () => {
+  const run = await replay(TIMED, '{"list":[{"time":5,"temp":1}]}\n', '--with', 'settings.records=list');
+  expect(timesOf(run)).toEqual([5]);
+});
