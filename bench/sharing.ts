@@ -21,7 +21,7 @@ export function benchSharing(): void {
   for (const [title, select] of CASES) {
     const kibibytes = (count: number): number => {
       const views = Array.from({ length: count }, (_, index) => `CREATE VIEW v${index} AS ${select(index)};`);
-      const engine = new Engine(STREAM + views.join(''), { onResult() {}, stateBytesMax: Infinity });
+      const engine = new Engine(STREAM + views.join(''), { onResult() {}, memoryBytes: Infinity });
       for (const batch of toBatches(readings, engine.schema('Readings'))) engine.push(batch);
       engine.finish();
       return engine.stateBytes / 1024;

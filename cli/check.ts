@@ -1,10 +1,13 @@
 import { readTableAt } from '../drivers/files/table-file.js';
 import { plural, printable } from '../drivers/text.js';
-import { describeTransport, type Setup, type TableSetup } from '../gateway/config/setup.js';
+import { DEFAULT_MEMORY_BYTES, describeTransport, type Setup, type TableSetup } from '../gateway/config/setup.js';
 import { loadTable } from '../gateway/table-watch.js';
+import { formatBytes } from '../runtime/bytes.js';
 import type { Problem } from '../runtime/errors.js';
 import { namesOf } from '../runtime/names.js';
 import type { Program } from '../runtime/planning/compile.js';
+import { describeForecast, explain } from '../runtime/planning/explain.js';
+import { Budget } from '../runtime/state/memory.js';
 import { EXIT_OK } from './exit.js';
 import { compileFile, printWarnings } from './queries-file.js';
 
@@ -14,12 +17,35 @@ export async function check(file: string): Promise<number> {
   const setup = isConfig ? (await import('../gateway/config/load.js')).loadSetup(file) : undefined;
   const program = setup?.program ?? compileFile(file);
   const warnings = [...(setup ?? program).warnings];
+  const memoryLines = checkMemory(program, setup && (setup.memoryBytes ?? DEFAULT_MEMORY_BYTES), warnings);
   const tableLines = await checkTables(setup?.tables ?? [], warnings);
   printWarnings(warnings);
-  const lines = [...describeProgram(program), ...tableLines, ...(setup ? describeWiring(setup) : [])];
+  const lines = [...describeProgram(program), ...tableLines, ...(setup ? describeWiring(setup) : []), ...memoryLines];
   lines.push(`${file} is valid${warnings.length > 0 ? `, with ${plural(warnings.length, 'warning')}` : ''}`);
   process.stdout.write(`${lines.map(printable).join('\n')}\n`);
   return EXIT_OK;
+}
+
+/** Adds to `warnings` for an EXACT query that the budget may stop. */
+function checkMemory(program: Program, budgetBytes: number | undefined, warnings: Problem[]): string[] {
+  const forecasts = explain(program);
+  const lines = forecasts.map((forecast) => `memory  ${forecast.query}: ${describeForecast(forecast)}`);
+  if (budgetBytes === undefined) return lines;
+  const easyBytes = new Budget(budgetBytes).bytesAt('easy');
+  for (const [index, { query, maxBytes, reason }] of forecasts.entries()) {
+    if (program.queries[index].standing?.isExact && (maxBytes ?? Infinity) > easyBytes)
+      warnings.push({
+        code: 'may-stop',
+        message: `${query} is EXACT, and will stop if it outgrows the budget`,
+        hint: reason,
+      });
+  }
+  const boundedBytes = forecasts.reduce((total, { maxBytes }) => total + (maxBytes ?? 0), 0);
+  const outlook = boundedBytes > easyBytes ? ', so at their limits some may turn approximate' : '';
+  return [
+    ...lines,
+    `memory  the budget is ${formatBytes(budgetBytes)}; the bounded queries need at most ${formatBytes(boundedBytes)}${outlook}`,
+  ];
 }
 
 /** Reads each table's file as a start would, and adds to `warnings`. */

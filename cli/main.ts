@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { readFileSync } from 'node:fs';
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
+import { parseBytes } from '../runtime/bytes.js';
 import { EXIT_MISUSED, EXIT_OK, reportError } from './exit.js';
 
 const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8')) as {
@@ -24,6 +25,13 @@ const datesOption = (): Option =>
     },
   );
 
+const sizeOption = (written: string): number => {
+  if (Number.isNaN(parseBytes(written))) throw new InvalidArgumentError('Write a size such as 8MB.');
+  return parseBytes(written);
+};
+const urlOption = (): Option => new Option('--url <url>', "the gateway's API (default: http://127.0.0.1:8780)");
+const textOrJsonOption = (): Option => new Option('--format <format>', 'default: text').choices(['text', 'json']);
+
 // Each command is loaded only when it is called, so that none pays for another's libraries.
 weir
   .command('demo')
@@ -46,6 +54,7 @@ weir
   .option('--with <name.key=value>', 'any key of an input in weir.yaml, as in Reads.fields.tag=epc', collect)
   .option('--until <time>', 'run to this instant, as Unix time or 2024-05-01T10:15:00Z')
   .option('--timezone <zone>', 'the zone of times written without one (default: UTC)')
+  .option('--memory <size>', "the budget for all state, such as 8MB (default: the config's, or else 256MB)", sizeOption)
   .addOption(datesOption())
   .addOption(formatOption())
   .action(async (queries, options) => exitWith((await import('./replay.js')).replay(queries, options)));
@@ -54,16 +63,23 @@ weir
   .command('query')
   .description('ask a running gateway a question, or change its tables and queries')
   .argument('[sql]', 'a SELECT or other statements; left out, they are read from a prompt')
-  .option('--url <url>', "the gateway's API (default: http://127.0.0.1:8780)")
+  .addOption(urlOption())
   .option('--follow', 'keep the SELECT standing until Ctrl-C')
   .addOption(formatOption())
   .action(async (sql, options) => exitWith((await import('./query.js')).query(sql, options)));
 
 weir
+  .command('status')
+  .description("show a running gateway's memory, counts and queries, and what its streams might declare")
+  .addOption(urlOption())
+  .addOption(textOrJsonOption())
+  .action(async (options) => exitWith((await import('./status.js')).status(options)));
+
+weir
   .command('explain')
-  .description('draw the plan of each query')
+  .description('draw the plan of each query, and tell the most memory that it can take')
   .argument('<queries>', 'the queries file')
-  .addOption(new Option('--format <format>', 'default: text').choices(['text', 'json']))
+  .addOption(textOrJsonOption())
   .action(async (queries, options) => exitWith((await import('./explain.js')).explain(queries, options)));
 
 weir

@@ -3,6 +3,7 @@ import { jsonLine } from '../drivers/results/json.js';
 import { type Heading, tableLines } from '../drivers/results/table.js';
 import { hasColour } from '../drivers/results/terminal-output.js';
 import { codeOf } from '../drivers/system-errors.js';
+import { printable } from '../drivers/text.js';
 import type { Result } from '../runtime/results.js';
 import { EXIT_OK } from './exit.js';
 
@@ -33,7 +34,11 @@ export class Printer {
         tableLines(() => queries, hasColour(process.stdout)),
         beforeWrite,
       );
-    const { header, line } = (await import('../drivers/results/csv.js')).csvLines(queries);
+    const { header, line } = (await import('../drivers/results/csv.js')).csvLines(queries, (query) =>
+      process.stderr.write(
+        `warning: ${printable(query)} has results that are not exact; --format ndjson gives their bounds\n`,
+      ),
+    );
     writeBlocking(header);
     return new Printer(line, beforeWrite);
   }

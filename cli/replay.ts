@@ -1,7 +1,10 @@
+import { describeExcesses } from '../drivers/reports.js';
 import { plural, printable } from '../drivers/text.js';
 import { UnmatchedKeys } from '../drivers/unmatched.js';
+import { formatBytes } from '../runtime/bytes.js';
 import { Engine } from '../runtime/engine.js';
 import type { Untimely } from '../runtime/input/source.js';
+import { formatTime } from '../runtime/time.js';
 import { EXIT_FAILED, EXIT_OK } from './exit.js';
 import { Printer } from './printer.js';
 import { compileFile, printWarnings } from './queries-file.js';
@@ -15,7 +18,7 @@ import { fillTable } from './replay/tables.js';
 export async function replay(source: string, options: ReplayOptions): Promise<number> {
   const isConfig = /\.ya?ml$/i.test(source);
   const setup = isConfig
-    ? (await import('../gateway/config/load.js')).loadSetup(source, { timezone: options.timezone })
+    ? (await import('../gateway/config/load.js')).loadSetup(source, { timezone: options.timezone, isForReplay: true })
     : undefined;
   const program = setup?.program ?? compileFile(source, options.timezone);
   const untilMs = resolveUntil(options, program);
@@ -40,7 +43,13 @@ export async function replay(source: string, options: ReplayOptions): Promise<nu
   const printer = await Printer.create(options.format, program.queries, () => process.stdout.isTTY && progress.erase());
   const untimely: Untimely[] = [];
   const engine = new Engine(program, {
+    expectsQuestions: false,
+    memoryBytes: options.memory ?? setup?.memoryBytes,
     onResult: (result) => printer.add(result),
+    onStatus({ time, query, event, detail }) {
+      if (event !== 'stopped')
+        tell(`${event === 'exact' ? 'note' : 'warning'}: ${query}, at ${formatTime(time)}: ${detail}`);
+    },
     onUntimely: (reading) => untimely.push(reading),
     onUnmatched: (reading) => unmatched.add(reading),
     onStopped: ({ query, reason }) => fail(`${query} has stopped: ${reason}`),
@@ -84,7 +93,10 @@ export async function replay(source: string, options: ReplayOptions): Promise<nu
     const complaint = recording.describeUnreadable(counts);
     if (complaint !== undefined) fail(complaint);
   }
-  for (const line of [...tableTotals, ...unmatched.describeTotals()]) tell(line);
+  for (const line of [...tableTotals, ...describeExcesses(engine.status()), ...unmatched.describeTotals()]) tell(line);
+  const { peakBytes, budgetBytes } = engine.status().memory;
+  if ((options.memory ?? setup?.memoryBytes) !== undefined)
+    tell(`memory: at most ${formatBytes(peakBytes)} of ${formatBytes(budgetBytes)}`);
   tell(plural(printer.count, 'result'));
   return status;
 }

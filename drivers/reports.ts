@@ -1,5 +1,6 @@
 /** The words in which a gateway and a replay account for their input. */
 import type { StreamCounts, Untimely } from '../runtime/input/source.js';
+import type { EngineStatus } from '../runtime/status.js';
 import { DAY_MS, formatDuration, formatTime } from '../runtime/time.js';
 import type { Delivery, Intake } from './intake.js';
 import { plural } from './text.js';
@@ -40,6 +41,8 @@ export function describeCounts(stream: string, counts: StreamCounts, rejected: R
     `${counts.late} late`,
     describeRejected([{ future: counts.future }, ...rejected]),
   ];
+  if (counts.duplicate > 0) parts.push(plural(counts.duplicate, 'duplicate'));
+  if (counts.shed > 0) parts.push(`${counts.shed} shed`);
   if (counts.nulled > 0) parts.push(`${plural(counts.nulled, 'value')} taken as NULL`);
   if (counts.hurried > 0) parts.push(`${counts.hurried} hurried by a full reorder buffer`);
   return `${stream}: ${parts.join(', ')}`;
@@ -50,5 +53,19 @@ export function describeIntake({ presence, idleCount }: Pick<Intake<Delivery>, '
   return [
     ...(presence ? [presence.describe()] : []),
     ...(idleCount > 0 ? [`${plural(idleCount, 'frame')} with no reading`] : []),
+  ];
+}
+
+/** What has gone past a declaration or the budget, in all. */
+export function describeExcesses({ streams, queries }: EngineStatus): string[] {
+  const counted = (name: string, count: number, noun: string, what: string): string[] =>
+    count > 0 ? [`${name}: ${plural(count, noun)} ${what}`] : [];
+  return [
+    ...streams.flatMap(({ name, observed }) => counted(name, observed.overRate, 'reading', 'came beyond its RATE')),
+    ...queries.flatMap(({ name, overflowed, shed, unpaired }) => [
+      ...counted(name, overflowed, 'row', 'had a key that there was no place for'),
+      ...counted(name, shed, 'reading', 'went unsampled'),
+      ...counted(name, unpaired, 'row', 'met no partner in time'),
+    ]),
   ];
 }

@@ -1,6 +1,6 @@
 import type { Cancel, Clock } from '../drivers/clock.js';
 import type { Broker } from '../drivers/mqtt/broker.js';
-import { describeCounts, describeTableCounts } from '../drivers/reports.js';
+import { describeExcesses } from '../drivers/reports.js';
 import { orExplain } from '../drivers/system-errors.js';
 import { plural, sampleOf } from '../drivers/text.js';
 import type { Closable } from '../drivers/transport.js';
@@ -13,11 +13,20 @@ import { namesOf } from '../runtime/names.js';
 import { HOUR_MS, SECOND_MS } from '../runtime/time.js';
 import type { Desk } from './api/desk.js';
 import { type Receipt, Refusal, UNAVAILABLE } from './api/protocol.js';
-import { describeTransport, type HttpSetup, type InputSetup, type Setup, type TableSetup } from './config/setup.js';
+import {
+  DEFAULT_MEMORY_BYTES,
+  describeTransport,
+  type HttpSetup,
+  type InputSetup,
+  type Setup,
+  type TableSetup,
+} from './config/setup.js';
 import { GatewayInput } from './input.js';
 import { type Log, Troubles } from './log.js';
 import { GatewayOutputs } from './outputs.js';
+import { Pacer } from './pacer.js';
 import { cutBody, deliver } from './posts.js';
+import { describeTotals, statusOfGateway } from './status.js';
 import { TableWatch } from './table-watch.js';
 import type { Transports } from './transports.js';
 
@@ -32,7 +41,7 @@ export interface Host {
 
 /**
  * One running gateway: inputs feed an engine, and its results go to outputs. It works in turns. A turn comes as soon as
- * readings have arrived, or when the engine has a deadline; it pushes what has gathered, ticks, and flushes the outputs.
+ * readings have arrived, or when the engine has a deadline; it pushes what has gathered, gives the engine a slice of time, and flushes the outputs.
  */
 export class Gateway {
   /** The queries that have had to stop, with the reason. */
@@ -43,6 +52,7 @@ export class Gateway {
   #isWoken = false;
   #reportedAtMs: number;
   readonly #engine: Engine;
+  readonly #pacer: Pacer;
   readonly #inputs: GatewayInput[] = [];
   readonly #connections: Closable[] = [];
   readonly #outputs: GatewayOutputs;
@@ -77,6 +87,12 @@ export class Gateway {
     );
     this.#engine = new Engine(setup.program, {
       name: setup.name,
+      memoryBytes: setup.memoryBytes ?? DEFAULT_MEMORY_BYTES,
+      surveys: true,
+      refusesHoarding: true,
+      onStatus: ({ query, event, detail }) => {
+        if (event !== 'stopped') host.log(event === 'exact' ? 'info' : 'warn', `${query}: ${detail}`);
+      },
       onResult: (result) => this.#outputs.write(result),
       onUnmatched: (reading) => this.#unmatched.add(reading),
       onUntimely: (reading) => this.#untimely.push(reading),
@@ -85,6 +101,7 @@ export class Gateway {
         host.log('error', `${query} has stopped: ${reason}`);
       },
     });
+    this.#pacer = new Pacer(this.#engine, host.clock);
   }
 
   get brokerUrl(): string | undefined {
@@ -136,6 +153,7 @@ export class Gateway {
       prepare: (sql) => this.#between(() => this.#engine.prepare(sql)),
       execute: (sql) => this.#between(() => this.#execute(sql)),
       follow: (sql, listeners) => this.#between(() => this.#engine.follow(sql, listeners)),
+      status: () => statusOfGateway(this.#setup.name, this.#engine, this.#inputs),
       inputs: new Map(
         this.#inputs.flatMap((input) => {
           const { transport } = input.setup;
@@ -192,7 +210,7 @@ export class Gateway {
     const { kind, name } = batch.stream;
     const overflowed = (): number => (kind === 'table' ? this.#engine.counts(name).overflowed : 0);
     const before = overflowed();
-    this.#engine.push(batch, this.#host.clock.read());
+    this.#pacer.time(() => this.#engine.push(batch, this.#host.clock.read()));
     const lost = overflowed() - before;
     if (lost > 0) this.#fullTables.add(name, () => `${name} is full, and turned away ${plural(lost, 'new row')}`, lost);
     return this.#untimely.splice(0);
@@ -241,30 +259,21 @@ export class Gateway {
     this.#isWoken = false;
     for (const input of this.#inputs) input.flush();
     const now = this.#host.clock.read();
-    this.#engine.tick(now);
+    this.#pacer.work(now);
     this.#outputs.flush();
     if (now.monotonicMs - this.#reportedAtMs >= HOUR_MS) this.#report();
     const idleMs = Math.min(this.#engine.idleMs(now), ...this.#inputs.map(({ deadlineMs }) => deadlineMs - now.wallMs));
-    this.#scheduleTurn(Math.min(SLEEP_MAX_MS, Math.max(1, idleMs)));
+    this.#scheduleTurn(this.#engine.isBehind ? 0 : Math.min(SLEEP_MAX_MS, Math.max(1, idleMs)));
   }
 
   /** The totals since the start. */
   #report(): void {
     const { clock, log } = this.#host;
     this.#reportedAtMs = clock.read().monotonicMs;
-    const { streams, tables } = this.#engine.program;
-    for (const { kind, name } of [...streams, ...tables]) {
-      const inputs = this.#inputs.filter(({ setup }) => setup.stream.name === name);
-      const rejected = inputs.map((input) => input.rejected.counts);
-      const counts = this.#engine.counts(name);
-      if (kind === 'stream')
-        log(
-          'info',
-          [describeCounts(name, counts, rejected), ...inputs.flatMap((input) => input.describe())].join(', '),
-        );
-      else if (inputs.length > 0) log('info', describeTableCounts(name, counts, rejected));
-    }
-    for (const line of [...this.#unmatched.describeTotals(), ...this.#outputs.describeLosses()]) log('warn', line);
+    for (const line of describeTotals(this.#engine, this.#inputs)) log('info', line);
+    const excesses = describeExcesses(this.#engine.status());
+    for (const line of [...excesses, ...this.#unmatched.describeTotals(), ...this.#outputs.describeLosses()])
+      log('warn', line);
     for (const [query, reason] of this.stoppedQueries) log('error', `${query} has stopped: ${reason}`);
   }
 }

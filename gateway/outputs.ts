@@ -2,6 +2,7 @@ import type { Clock } from '../drivers/clock.js';
 import { orExplain } from '../drivers/system-errors.js';
 import { plural } from '../drivers/text.js';
 import type { Closable, Output } from '../drivers/transport.js';
+import { BLIND_ALERT } from '../runtime/budget/status-stream.js';
 import { findByName } from '../runtime/names.js';
 import type { Query } from '../runtime/planning/query.js';
 import type { Result } from '../runtime/results.js';
@@ -51,7 +52,9 @@ export class GatewayOutputs implements Closable {
   }
 
   write(result: Result): void {
-    for (const output of this.#routes.get(result.query) ?? this.#findRoute(result.query)) output.write(result);
+    // That an alert may be missing things is news for whoever hears that alert.
+    const query = result.query === BLIND_ALERT ? (result.row.query as string) : result.query;
+    for (const output of this.#routes.get(query) ?? this.#findRoute(query)) output.write(result);
   }
 
   /** Keeps the names of dropped queries from piling up. */

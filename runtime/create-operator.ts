@@ -5,8 +5,10 @@ import { Verdict } from './alerts/verdict.js';
 import { Attach, AttachOnArrival } from './joins/attach.js';
 import { Join } from './joins/join.js';
 import { Threshold } from './joins/threshold.js';
+import { Entries } from './operators/entries.js';
 import { Fill } from './operators/fill.js';
 import { Filter } from './operators/filter.js';
+import { FoldedAggregate } from './operators/folded-aggregate.js';
 import { GroupAggregate } from './operators/group-aggregate.js';
 import { Lag } from './operators/lag.js';
 import { Net } from './operators/net.js';
@@ -16,7 +18,9 @@ import { Keep, Stamp, StreamEnd, Union } from './operators/passing.js';
 import { Project } from './operators/project.js';
 import { RowsWindow } from './operators/rows-window.js';
 import { Rstream } from './operators/rstream.js';
+import { Sample } from './operators/sample.js';
 import { SessionWindow } from './operators/session-window.js';
+import { SlidingExtremes } from './operators/sliding-extremes.js';
 import { Store } from './operators/store.js';
 import { Tally } from './operators/tally.js';
 import { Temporal } from './operators/temporal.js';
@@ -39,6 +43,10 @@ const OPERATORS: { readonly [Each in Kind]: Constructor<PlanOf<Each>> } = {
   session: SessionWindow,
   panes: PaneAggregate,
   group: GroupAggregate,
+  entries: Entries,
+  extremes: SlidingExtremes,
+  folded: FoldedAggregate,
+  sample: Sample,
   fill: Fill,
   join: Join,
   attach: Attach,

@@ -1,3 +1,4 @@
+import type { StatusEvent } from './budget/status-stream.js';
 import { refuse } from './errors.js';
 import { Batch, type Rejection } from './input/batch.js';
 import type { StreamSchema } from './input/schema.js';
@@ -15,7 +16,12 @@ import { type Answer, answer, type QuestionLimits } from './questions/answer.js'
 import { planFollowed, prepare } from './questions/prepare.js';
 import type { Question } from './questions/question.js';
 import type { Result } from './results.js';
-import { MEBIBYTE, type QueryListeners, Runner, type StoppedQuery, type Unmatched } from './runner.js';
+import { type QueryListeners, Runner, type StoppedQuery, type Unmatched } from './runner.js';
+import { refuseHoarding } from './sizing/hoarding.js';
+import { BUDGET_BYTES_MIN } from './state/memory.js';
+import { type EngineStatus, statusOf } from './status.js';
+
+const MEBIBYTE = 1024 * 1024;
 
 /** What a followed query may do in one call to the engine, which keeps it from holding up the alerts. */
 const FOLLOWED_WORK_MAX = 500_000;
@@ -30,31 +36,54 @@ export interface EngineOptions {
   readonly onStopped?: (query: StoppedQuery) => void;
   /** Keeps this engine's alert ids apart from those of others. */
   readonly name?: string | undefined;
-  /** When all state together passes this, the queries that hold the most are stopped. 256 MiB if left out. */
-  readonly stateBytesMax?: number | undefined;
-  /** The rows that one stream may hold back for reordering, and that it may keep for RETAIN. 16 MiB each if left out. */
+  /** Hears of each step that a query takes away from exact, and back. */
+  readonly onStatus?: (event: StatusEvent) => void;
+  /** The budget for all state together. 256 MiB if left out. */
+  readonly memoryBytes?: number | undefined;
+  /** The rows that one stream may hold back for reordering, and that it may keep for RETAIN. At most half the budget each. */
   readonly reorderBytesMax?: number | undefined;
   readonly retainBytesMax?: number | undefined;
+  /** False keeps no readings that only a question could want, beyond those of RETAIN. */
+  readonly expectsQuestions?: boolean | undefined;
+  /** True counts each stream's keys for `status`, at the cost of a hash for each reading. */
+  readonly surveys?: boolean | undefined;
+  /** True refuses a statement that adds a query which has to keep every reading for ever. */
+  readonly refusesHoarding?: boolean | undefined;
   /** False keeps filters and join probes in the order written. */
   readonly isAdaptive?: boolean | undefined;
+}
+
+export interface Pace {
+  readonly rowsMax?: number;
+  readonly keepOneIn?: number;
+  /** Picks the sample. */
+  readonly seed?: number;
 }
 
 /** Runs a program. It is synchronous, and has no clock, I/O or chance of its own: the same calls give the same results. */
 export class Engine {
   #program: Program;
   readonly #runner: Runner;
+  readonly #refusesHoarding: boolean;
   readonly #listeners = new ListenerGuard();
 
   constructor(program: Program | string, options: EngineOptions) {
     this.#program = typeof program === 'string' ? compile(program) : program;
-    this.#runner = new Runner({
+    this.#refusesHoarding = options.refusesHoarding ?? false;
+    const { memoryBytes = 256 * MEBIBYTE } = options;
+    if (!(memoryBytes >= BUDGET_BYTES_MIN))
+      refuse('bad-option', undefined, 'the memory budget is too small', 'the least is 64KB');
+    this.#runner = new Runner(this.#program, {
       ...this.#guarded(options),
       name: options.name ?? '',
       functions: this.#program.catalog.functions,
       isAdaptive: options.isAdaptive ?? true,
-      stateBytesMax: options.stateBytesMax ?? 256 * MEBIBYTE,
-      reorderBytesMax: options.reorderBytesMax ?? 16 * MEBIBYTE,
-      retainBytesMax: options.retainBytesMax ?? 16 * MEBIBYTE,
+      surveys: options.surveys ?? false,
+      memoryBytes,
+      reorderBytesMax: Math.min(memoryBytes / 2, options.reorderBytesMax ?? 16 * MEBIBYTE),
+      retainBytesMax: Math.min(memoryBytes / 2, options.retainBytesMax ?? 16 * MEBIBYTE),
+      lentBytesMax: options.expectsQuestions === false ? 0 : Math.min(memoryBytes / 8, 16 * MEBIBYTE),
+      onStatus: this.#listeners.guard(options.onStatus),
       onUntimely: this.#listeners.guard(options.onUntimely),
       onUnmatched: options.onUnmatched && this.#listeners.guard(options.onUnmatched),
     });
@@ -63,7 +92,7 @@ export class Engine {
     unit.append([]);
     inputs.declare(UNIT_TABLE);
     inputs.push(unit, undefined);
-    this.#runner.adopt(this.#program);
+    this.#listeners.run(() => this.#runner.adopt(this.#program));
     for (const edit of this.#program.edits) inputs.table(edit.table).edit(edit, Number.NaN);
   }
 
@@ -117,9 +146,28 @@ export class Engine {
     this.#run(() => this.#runner.inputs.tick(clock));
   }
 
+  /**
+   * For a live host that measures its own load. Each tick then lets about `rowsMax` readings take effect, and a push only tests
+   * the alerts on single readings. With `keepOneIn` above 1, the queries of the lowest priority go on with a sample.
+   */
+  pace({ rowsMax = Infinity, keepOneIn = 1, seed = 0 }: Pace): void {
+    if (!(rowsMax >= 1 && Number.isSafeInteger(keepOneIn) && keepOneIn >= 1))
+      refuse('bad-option', undefined, 'a pace has a rowsMax of at least 1, and a whole keepOneIn');
+    this.#run(() => {
+      this.#runner.inputs.tickRowsMax = rowsMax;
+      this.#runner.governor.sample(keepOneIn, seed);
+    });
+  }
+
+  /** Whether readings are waiting only for their turn, so that another tick would do more. */
+  get isBehind(): boolean {
+    return this.#runner.inputs.isBehind;
+  }
+
   /** How long a live host may sleep before a tick has something to do, if no reading comes. */
   idleMs(clock: ClockReading): number {
     const { inputs, graph } = this.#runner;
+    if (inputs.isBehind) return 0;
     let idleMs = Infinity;
     const consider = (instantMs: number, streams: readonly string[]): void => {
       if (instantMs < Infinity) idleMs = Math.min(idleMs, inputs.waitMs(instantMs, streams, clock));
@@ -166,7 +214,7 @@ export class Engine {
 
   /** Every instant of a stream through this one is complete. */
   completeThroughMs(stream: string): number {
-    return this.#runner.inputs.source(stream).watermark.valueMs - 1;
+    return this.#runner.inputs.source(stream).releasedToMs - 1;
   }
 
   /** The time of a stream's newest accepted reading; -Infinity before the first. */
@@ -176,12 +224,16 @@ export class Engine {
 
   /** Of a stream, or of the rows pushed to a table. */
   counts(name: string): StreamCounts {
-    return { ...this.#runner.inputs.named(name).counts };
+    return this.#runner.countsOf(name);
   }
 
   /** All state: windows, groups, joins, tables, alert keys, reorder buffers and text. */
   get stateBytes(): number {
-    return this.#runner.stateBytes;
+    return this.#runner.budget.bytes;
+  }
+
+  status(): EngineStatus {
+    return statusOf(this.#program, this.#runner);
   }
 
   #execute(statement: Statement): string {
@@ -191,7 +243,9 @@ export class Engine {
       const count = inputs.table(edit.table).edit(edit, inputs.startMs === undefined ? Number.NaN : inputs.tableTimeMs);
       return `${statement.edit.kind.toUpperCase()} ${edit.table}: ${count} ${count === 1 ? 'row' : 'rows'}`;
     }
-    this.#program = amend(this.#program, statement);
+    const amended = amend(this.#program, statement);
+    if (this.#refusesHoarding) refuseHoarding(amended.warnings);
+    this.#program = amended;
     const name =
       statement.kind === 'create' ? statement.definition.name.text : 'name' in statement ? statement.name.text : '';
     this.#runner.adopt(this.#program, foldName(name));
@@ -201,7 +255,8 @@ export class Engine {
   #run<Outcome>(input: () => Outcome): Outcome {
     return this.#listeners.run(() => {
       const outcome = input();
-      this.#runner.tidy();
+      this.#runner.inputs.drain(0);
+      this.#runner.resetWork();
       return outcome;
     });
   }

@@ -1,9 +1,18 @@
 import { createOperator } from './create-operator.js';
-import type { Holder, Operator, OperatorContext } from './operators/operator.js';
+import { Lapses } from './estimates/lapses.js';
+import type { Functions } from './functions/registry.js';
+import { ORDINARY, type Standing } from './language/syntax.js';
+import type { Holder, Operator } from './operators/operator.js';
 import { type Consumer, type OnFault, Outlet } from './operators/outlet.js';
 import { Store } from './operators/store.js';
-import { holdsItsRows, makePlan, type Plan } from './planning/plan.js';
-import { Account, type AccountLimits } from './state/memory.js';
+import { memoryMsOf } from './planning/memory-span.js';
+import { mayEstimate } from './planning/origins.js';
+import { holdsItsRows, isAggregation, isStreamEnd, makePlan, type Plan } from './planning/plan.js';
+import type { Pools } from './pools.js';
+import { COUNT, HEADER_WIDTH, TIME } from './rows.js';
+import type { Sizes } from './sizing/sizes.js';
+import { NO_KEY_LIMITS } from './state/key-roster.js';
+import { Account, type Budget, MARKS } from './state/memory.js';
 
 /** Where a step's rows come out. */
 export interface Feed {
@@ -12,12 +21,21 @@ export interface Feed {
   readonly holder?: Holder | undefined;
 }
 
+/** The part of a node that is changed when another plan takes its place. */
+interface Works {
+  operator: Operator;
+  account: Account;
+  inputs: readonly (Feed | Node)[];
+  holder?: Holder | undefined;
+}
+
 /** A running step, shared by every plan that holds the same step over the same inputs. */
-export interface Node extends Feed {
+export interface Node extends Feed, Works {
+  holder?: Holder | undefined;
   readonly plan: Plan;
-  readonly operator: Operator;
-  readonly account: Account;
-  readonly inputs: readonly (Feed | Node)[];
+  /** For its outlet, and for rows that wait in its queues. */
+  readonly edgeAccount: Account;
+  readonly lapses: Lapses;
   readonly owners: Set<Owner>;
   /** The time from which it has seen every reading, where that is before its own start. */
   readonly informedSinceMs: number;
@@ -27,10 +45,19 @@ export interface Node extends Feed {
 export interface Owner {
   readonly plan: Plan;
   readonly consumer?: Consumer;
+  readonly standing?: Standing;
+  readonly isAlert?: boolean;
 }
 
-export interface GraphContext extends Pick<OperatorContext, 'texts' | 'functions' | 'isAdaptive'> {
-  readonly limits: AccountLimits;
+export interface GraphContext {
+  readonly budget: Budget;
+  readonly pools: Pools;
+  readonly functions: Functions;
+  readonly isAdaptive: boolean;
+  /** Left out, no declaration is enforced. */
+  sizes?: Sizes;
+  readonly workMax?: number;
+  readonly lentBytesMax?: number;
   readonly onFault: OnFault;
   /** The rows of a step that needs no operator, such as a source. */
   feedOf(plan: Plan): Feed | undefined;
@@ -47,6 +74,8 @@ const JOINABLE: readonly Plan['kind'][] = ['store', 'stream', 'reading-alert', '
  */
 export class Graph {
   readonly nodes = new Set<Node>();
+  /** Goes up whenever the nodes, their wiring or their owners change. */
+  version = 0;
   /** The newest node for each fingerprint. */
   readonly #byFingerprint = new Map<string, Node>();
   readonly #ends = new Map<Owner, Feed>();
@@ -60,7 +89,8 @@ export class Graph {
   running(plan: Plan): Node | undefined {
     const node = this.#byFingerprint.get(plan.fingerprint);
     const isUnused = node?.outlet.throughMs === undefined && !(plan.isUnordered && plan.kind === 'attach');
-    return isUnused || holdsItsRows(plan) || JOINABLE.includes(plan.kind) ? node : undefined;
+    const isJoinable = JOINABLE.includes(plan.kind) || (plan.kind === 'sample' && isStreamEnd(plan.inputs[0]));
+    return isUnused || holdsItsRows(plan) || isJoinable ? node : undefined;
   }
 
   /** The store of a stream's rows, if a window or RETAIN keeps one. */
@@ -68,29 +98,49 @@ export class Graph {
     return this.running(makePlan({ kind: 'store' }, [stream]))?.operator as Store | undefined;
   }
 
-  /** `beforeStart` hears the time from which the plan will know of every reading, before any row is sent. */
-  add(owner: Owner, beforeStart?: (informedSinceMs: number) => void): void {
+  /** `beforeStart` is shown where the plan's rows come out, before any is sent. */
+  add(owner: Owner, beforeStart?: (end: Feed) => void): Feed {
     const edges: [Feed, Consumer][] = [];
-    const end = this.#build(owner.plan, owner, edges);
-    this.#ends.set(owner, end);
-    if (owner.consumer !== undefined) edges.push([end, owner.consumer]);
-    beforeStart?.(informedSince(end));
-    const late = edges.filter(([{ outlet }]) => outlet.throughMs !== undefined);
-    for (const [{ outlet }, consumer] of edges) outlet.connect(consumer);
-    for (const [feed, consumer] of late) this.#catchUp(feed, consumer);
+    try {
+      const end = this.#build(owner.plan, edges);
+      this.#ends.set(owner, end);
+      claim(end, owner);
+      if (owner.consumer !== undefined) edges.push([end, owner.consumer]);
+      this.version++;
+      beforeStart?.(end);
+      this.#connect(edges);
+      return end;
+    } catch (error) {
+      this.remove(owner);
+      throw error;
+    }
   }
 
   /** Takes a plan out, and with it the operators that no other uses. */
   remove(owner: Owner): void {
     if (owner.consumer !== undefined) this.#ends.get(owner)?.outlet.disconnect(owner.consumer);
     this.#ends.delete(owner);
-    for (const node of this.nodes) {
-      if (!node.owners.delete(owner) || node.owners.size > 0) continue;
-      for (const [input, { outlet }] of node.inputs.entries()) outlet.disconnect(node.operator.port(input));
-      node.operator.close();
-      this.nodes.delete(node);
-      if (this.#byFingerprint.get(node.plan.fingerprint) === node) this.#byFingerprint.delete(node.plan.fingerprint);
-    }
+    for (const node of this.nodes) node.owners.delete(owner);
+    this.#dropUnowned();
+  }
+
+  /**
+   * Has a node go on by another plan that gives the same rows. The old rows leave and the new enter in one instant, so
+   * those that read it see only the difference. The new plan starts from what the stores hold.
+   */
+  replace(node: Node, plan: Plan): void {
+    const { outlet } = node;
+    const withdrawal = new Outlet(new Account(), outlet.width, this.#context.onFault);
+    withdrawal.connect(negating(outlet));
+    node.holder?.replay(withdrawal, (outlet.throughMs as number) + 1);
+    withdrawal.flush();
+    retire(node);
+    const edges: [Feed, Consumer][] = [];
+    Object.assign(node, this.#buildWorks(plan, node, edges));
+    for (const { owners } of this.nodes) owners.clear();
+    for (const [owner, end] of this.#ends) claim(end, owner);
+    this.#dropUnowned();
+    this.#connect(edges);
   }
 
   /** Those that cannot go on without a consumer. */
@@ -103,22 +153,86 @@ export class Graph {
       : [...node.owners];
   }
 
-  #build(plan: Plan, owner: Owner, edges: [Feed, Consumer][]): Feed {
+  #build(plan: Plan, edges: [Feed, Consumer][]): Feed {
     const context = this.#context;
     const found = context.feedOf(plan) ?? this.running(plan);
-    if (found !== undefined) return claim(found, owner);
-    const inputs = plan.inputs.map((input) => this.#build(input, owner, edges));
-    const account = new Account(context.limits);
-    const outlet = new Outlet(account, plan.names.length, context.onFault);
-    const upstream = isNode(inputs[0]) ? inputs[0].operator : undefined;
-    const operator = createOperator(plan, { ...context, account, outlet, upstream });
-    const holder = holdsItsRows(plan) ? (operator as Operator & Holder) : undefined;
-    const informedSinceMs = Math.max(...inputs.map(informedSince));
-    const node = { plan, operator, account, outlet, holder, inputs, owners: new Set([owner]), informedSinceMs };
-    this.nodes.add(node);
-    this.#byFingerprint.set(plan.fingerprint, node);
-    for (const [input, feed] of inputs.entries()) edges.push([feed, operator.port(input)]);
-    return node;
+    if (found !== undefined) return found;
+    const edgeAccount = this.#openAccount();
+    const outlet = new Outlet(edgeAccount, plan.names.length, context.onFault);
+    const shell = { plan, edgeAccount, outlet, lapses: new Lapses(), owners: new Set<Owner>() };
+    try {
+      const works = this.#buildWorks(plan, shell, edges);
+      const node = { ...shell, ...works, informedSinceMs: Math.max(...works.inputs.map(informedSince)) };
+      this.nodes.add(node);
+      this.#byFingerprint.set(plan.fingerprint, node);
+      return node;
+    } catch (error) {
+      edgeAccount.close();
+      throw error;
+    }
+  }
+
+  #buildWorks(
+    plan: Plan,
+    { edgeAccount, outlet, lapses, owners }: Omit<Node, keyof Works | 'informedSinceMs'>,
+    edges: [Feed, Consumer][],
+  ): Works {
+    const { pools, functions, isAdaptive, sizes, lentBytesMax = 0 } = this.#context;
+    const inputs = plan.inputs.map((input) => this.#build(input, edges));
+    const size = sizes?.of(plan);
+    const account = this.#openAccount();
+    lapses.inherit(
+      inputs.flatMap((input) => (isNode(input) ? input.lapses : [])),
+      memoryMsOf(plan),
+      isAggregation(plan),
+    );
+    try {
+      const operator = createOperator(plan, {
+        texts: pools.texts,
+        estimates: pools.estimates,
+        functions,
+        isAdaptive,
+        lentBytesMax,
+        account,
+        queueAccount: edgeAccount,
+        outlet,
+        lapses,
+        keyLimits: size?.keyLimits ?? NO_KEY_LIMITS,
+        mayEstimate: plan.inputs.flatMap((input) => input.names.map((_, column) => mayEstimate(input, column))),
+        upstream: isNode(inputs[0]) ? inputs[0].operator : undefined,
+        isForAlert: () => rankOf(owners).isAlert,
+      });
+      if (size !== undefined && plan.kind !== 'store')
+        account.allowedBytes = (account.bytes + account.bytesFor(size.records) + (size.otherBytes ?? 0)) / MARKS.easy;
+      for (const [input, feed] of inputs.entries()) edges.push([feed, operator.port(input)]);
+      return { operator, account, inputs, holder: holdsItsRows(plan) ? (operator as Operator & Holder) : undefined };
+    } catch (error) {
+      account.close();
+      throw error;
+    }
+  }
+
+  #openAccount(): Account {
+    const account = new Account(this.#context.budget);
+    account.workMax = this.#context.workMax ?? Infinity;
+    return account;
+  }
+
+  #connect(edges: readonly [Feed, Consumer][]): void {
+    const late = edges.filter(([{ outlet }]) => outlet.throughMs !== undefined);
+    for (const [{ outlet }, consumer] of edges) outlet.connect(consumer);
+    for (const [feed, consumer] of late) this.#catchUp(feed, consumer);
+  }
+
+  #dropUnowned(): void {
+    this.version++;
+    for (const node of this.nodes) {
+      if (node.owners.size > 0) continue;
+      retire(node);
+      node.edgeAccount.close();
+      this.nodes.delete(node);
+      if (this.#byFingerprint.get(node.plan.fingerprint) === node) this.#byFingerprint.delete(node.plan.fingerprint);
+    }
   }
 
   #catchUp({ outlet, holder }: Feed, consumer: Consumer): void {
@@ -131,15 +245,42 @@ export class Graph {
   }
 }
 
-function isNode(feed: Feed): feed is Node {
+export function isNode(feed: Feed): feed is Node {
   return 'operator' in feed;
 }
 
-function claim(feed: Feed, owner: Owner): Feed {
-  if (!isNode(feed) || feed.owners.has(owner)) return feed;
+/** A step that several queries share is treated as the most demanding of them asks. */
+export function rankOf(owners: Iterable<Owner>): Standing & { readonly isAlert: boolean } {
+  const all = [...owners].filter(({ consumer }) => consumer !== undefined);
+  return {
+    isAlert: all.some(({ isAlert }) => isAlert),
+    isExact: all.some(({ standing }) => standing?.isExact),
+    priority: Math.max(...all.map(({ standing = ORDINARY }) => standing.priority)),
+  };
+}
+
+function claim(feed: Feed, owner: Owner): void {
+  if (!isNode(feed) || feed.owners.has(owner)) return;
   feed.owners.add(owner);
   for (const input of feed.inputs) claim(input, owner);
-  return feed;
+}
+
+function retire({ operator, account, inputs }: Works): void {
+  for (const [input, { outlet }] of inputs.entries()) outlet.disconnect(operator.port(input));
+  operator.close();
+  account.close();
+}
+
+/** Takes out of an outlet's relation the rows that it is given. */
+function negating(outlet: Outlet): Consumer {
+  return {
+    begin() {},
+    advance() {},
+    push(rows, start, end) {
+      for (let at = start; at < end; at += outlet.stride)
+        outlet.send(rows[at + TIME], -rows[at + COUNT], rows, at + HEADER_WIDTH);
+    },
+  };
 }
 
 /** Infinity where a new reader knows of nothing before its own start. */
@@ -148,5 +289,7 @@ export function informedSince(feed: Feed): number {
   const { startMs } = feed.outlet;
   if (startMs === undefined) return feed.informedSinceMs;
   if (feed.operator instanceof Store) return feed.operator.heldSinceMs;
-  return feed.plan.kind === 'stream' ? Infinity : Math.min(feed.informedSinceMs, startMs);
+  return feed.plan.kind === 'stream' || feed.plan.kind === 'sample'
+    ? Infinity
+    : Math.min(feed.informedSinceMs, startMs);
 }

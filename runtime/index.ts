@@ -1,5 +1,6 @@
 /** The `weir-edge` library: the engine alone, with no I/O. */
-export { Engine, type EngineOptions } from './engine.js';
+export type { StatusEvent } from './budget/status-stream.js';
+export { Engine, type EngineOptions, type Pace } from './engine.js';
 export { describeProblem, locate, type Problem, type Span, WeirError } from './errors.js';
 export type { UserAggregate, UserFunction } from './functions/registry.js';
 export { Batch, type Rejection } from './input/batch.js';
@@ -10,6 +11,7 @@ export { type CompileOptions, compile, type Program } from './planning/compile.j
 export { drawPlans, type Explanation, explain } from './planning/explain.js';
 export { type Answer, answer, type QuestionLimits } from './questions/answer.js';
 export type { Question } from './questions/question.js';
-export type { Result } from './results.js';
+export type { Approximation, Result } from './results.js';
 export type { StoppedQuery, Unmatched } from './runner.js';
+export type { EngineStatus } from './status.js';
 export type { Column, ColumnType, Row, Value } from './values.js';

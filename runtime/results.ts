@@ -1,11 +1,27 @@
 import { ALERT_OPS, type AlertOp, NOTICE_NAMES, NOTICE_ONSET, NOTICE_OP, NOTICE_ORDINAL } from './alerts/notice.js';
 import { Calendar, stayOf } from './calendar.js';
+import { refuse } from './errors.js';
+import { type Estimate, METHODS, OVERFLOW } from './estimates/estimate.js';
+import type { Lapses } from './estimates/lapses.js';
 import { fingerprint } from './fingerprint.js';
+import type { Functions } from './functions/registry.js';
 import type { Consumer } from './operators/outlet.js';
+import { callBehind } from './planning/origins.js';
 import type { Query, Reach } from './planning/query.js';
+import type { Pools } from './pools.js';
 import { COUNT, HEADER_WIDTH, TIME } from './rows.js';
-import type { TextPool } from './state/text-pool.js';
-import type { Row } from './values.js';
+import type { Row, Type } from './values.js';
+
+/** What is known of a value that is not exact. */
+export interface Approximation {
+  /** Null where it is unknown. */
+  low: number | null;
+  high: number | null;
+  /** The chance that the true value lies between them: 1 for bounds that are certain. */
+  confidence: number;
+  /** One or more of `METHODS`, joined by `+`. */
+  method: string;
+}
 
 /** One shape everywhere: a line of NDJSON, an MQTT payload, what the library hands to its host. */
 export interface Result {
@@ -14,10 +30,16 @@ export interface Result {
   time: number;
   op: 'insert' | 'delete' | AlertOp;
   row: Row;
-  /** The time that a stepped window covers; `end` is exclusive. */
+  /** The time that a stepped or folded window covers; `end` is exclusive. */
   window?: { start: number; end: number };
   /** The window reaches back before the start, or before what is held. */
   partial?: true;
+  /** For each column whose value is not exact. */
+  approx?: Record<string, Approximation>;
+  /** This is the one group that gathers the keys past a limit. Its key columns are NULL. */
+  overflow?: true;
+  /** Sampling kept this reading to stand for so many. */
+  weight?: number;
   /** FILL made this row, for a key that had no readings. */
   filled?: true;
   /** On alerts: the same from a key's `fire` to its `clear`, and new the next time that it fires. */
@@ -26,7 +48,8 @@ export interface Result {
 }
 
 export interface PublisherContext {
-  readonly texts: TextPool;
+  readonly pools: Pools;
+  readonly functions: Functions;
   /** Goes into alert ids, so that two gateways never make the same one. */
   readonly engineName: string;
   readonly onResult: (result: Result) => void;
@@ -39,11 +62,13 @@ export function reachesBefore({ windows }: Reach, instantMs: number, timeMs: num
 
 /** The end of a query's plan: turns its rows into results. No state. */
 export class Publisher implements Consumer {
-  /** The time from which the plan knows of every reading, if that is before it begins. */
-  informedSinceMs = Infinity;
+  #informedSinceMs = Infinity;
+  #lapses: Lapses | undefined;
   /** Windows only move on, so once none reaches before the start, none will again. */
   #mayBePartial = false;
   readonly #calendar: Calendar | undefined;
+  /** Which columns hold a list or an object. */
+  readonly #isJson: readonly boolean[];
   readonly #query: Query;
   readonly #stride: number;
   readonly #context: PublisherContext;
@@ -52,18 +77,31 @@ export class Publisher implements Consumer {
     this.#query = query;
     this.#stride = HEADER_WIDTH + query.plan.names.length;
     this.#calendar = query.reach.step && new Calendar(query.reach.step.steps);
+    this.#isJson = query.columns.map((_, index) => {
+      const call = callBehind(query.plan, index);
+      return call !== undefined && context.functions.aggregate(call.name).jsonLength !== undefined;
+    });
     this.#context = context;
   }
 
+  /** `informedSinceMs` is the time from which the plan knows of every reading, if that is before it begins. */
+  follow(informedSinceMs: number, lapses: Lapses | undefined): void {
+    [this.#informedSinceMs, this.#lapses] = [informedSinceMs, lapses];
+  }
+
   begin(startMs: number): void {
-    this.informedSinceMs = Math.min(this.informedSinceMs, startMs);
+    this.#informedSinceMs = Math.min(this.#informedSinceMs, startMs);
     this.#mayBePartial = true;
   }
 
   push(rows: Float64Array, start: number, end: number): void {
+    const { plan, standing } = this.#query;
+    if (standing?.isExact && this.#lapses?.isWhole === false)
+      refuse('too-large', undefined, 'it has more keys or rows than its limits or the budget allow');
     for (let at = start; at < end; at += this.#stride) {
-      for (let copies = Math.abs(rows[at + COUNT]); copies > 0; copies--)
-        this.#context.onResult(this.#resultOf(rows, at));
+      const count = Math.abs(rows[at + COUNT]);
+      if (plan.kind === 'sample' && count > 1) this.#context.onResult({ ...this.#resultOf(rows, at), weight: count });
+      else for (let copies = count; copies > 0; copies--) this.#context.onResult(this.#resultOf(rows, at));
     }
   }
 
@@ -72,10 +110,22 @@ export class Publisher implements Consumer {
   #resultOf(rows: Float64Array, at: number): Result {
     const { name, columns, alert, isFilled } = this.#query;
     const row: Row = {};
-    for (let index = 0; index < columns.length; index++) {
-      row[columns[index].name] = this.#context.texts.decode(rows[at + HEADER_WIDTH + index], columns[index].type);
-    }
     const result: Result = { query: name, time: rows[at + TIME], op: rows[at + COUNT] > 0 ? 'insert' : 'delete', row };
+    const { texts, estimates } = this.#context.pools;
+    let blurred: Estimate | undefined;
+    for (let index = 0; index < columns.length; index++) {
+      const { name: column, type } = columns[index];
+      let value = rows[at + HEADER_WIDTH + index];
+      if (value >= OVERFLOW) {
+        const estimate = estimates.open(value);
+        if (value === OVERFLOW) result.overflow = true;
+        if (estimate.methods !== 0) result.approx = { ...result.approx, [column]: describeEstimate(estimate, type) };
+        if (!Number.isNaN(estimate.startMs)) blurred = estimate;
+        value = estimate.value;
+      }
+      const decoded = texts.decode(value, type);
+      row[column] = this.#isJson[index] && decoded !== null ? JSON.parse(decoded as string) : decoded;
+    }
     if (alert !== undefined) {
       const notice = at + this.#stride - NOTICE_NAMES.length;
       const key = alert.keys.map((index) => row[columns[index].name]);
@@ -91,17 +141,29 @@ export class Publisher implements Consumer {
     }
     if (isFilled && rows[at + HEADER_WIDTH + columns.length] === 1) result.filled = true;
     // These two carry a row of some earlier window.
-    if (result.op !== 'delete' && result.op !== 'stale') this.#describeWindow(result);
+    if (result.op !== 'delete' && result.op !== 'stale') this.#describeWindow(result, blurred);
     return result;
   }
 
-  #describeWindow(result: Result): void {
+  #describeWindow(result: Result, blurred: Estimate | undefined): void {
     const { reach } = this.#query;
     if (this.#calendar !== undefined) {
       const end = this.#calendar.endAt(result.time, reach.step?.delayMs ?? 0);
       result.window = { start: this.#calendar.startOf(end), end };
     }
-    this.#mayBePartial &&= reachesBefore(reach, result.time, this.informedSinceMs);
-    if (this.#mayBePartial) result.partial = true;
+    if (blurred !== undefined)
+      result.window = { start: blurred.startMs, end: result.window?.end ?? result.time - blurred.delayMs + 1 };
+    this.#mayBePartial &&= reachesBefore(reach, result.time, this.#informedSinceMs);
+    if (this.#mayBePartial || this.#lapses?.lacksRowsAt(result.time)) result.partial = true;
   }
+}
+
+function describeEstimate({ low, high, risk, methods }: Estimate, type: Type): Approximation {
+  const bound = (value: number): number | null => (Number.isFinite(value) && type !== 'TEXT' ? value + 0 : null);
+  return {
+    low: bound(low),
+    high: bound(high),
+    confidence: Number(Math.max(0, 1 - risk).toFixed(6)),
+    method: METHODS.filter((_, bit) => methods & (1 << bit)).join('+'),
+  };
 }

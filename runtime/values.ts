@@ -6,7 +6,8 @@ export type Type = ColumnType | 'NULL';
 /** A value as programs see it. Timestamps are Unix milliseconds. */
 export type Value = number | string | boolean | null;
 
-export type Row = Record<string, Value>;
+/** The results of APPROX_TOP_K, HISTOGRAM and SAMPLE are lists and objects. */
+export type Row = Record<string, Value | object>;
 
 export const COLUMNS_MAX = 256;
 

@@ -4,6 +4,7 @@ import { text } from 'node:stream/consumers';
 import { explain } from '../../drivers/system-errors.js';
 import { printable } from '../../drivers/text.js';
 import { BAD_REQUEST, DEFAULT_ADDRESS, type ErrorBody, ROUTES } from '../../gateway/api/protocol.js';
+import type { GatewayStatus } from '../../gateway/status.js';
 import { refuse, WeirError } from '../../runtime/errors.js';
 import type { Answer } from '../../runtime/questions/answer.js';
 import type { Result } from '../../runtime/results.js';
@@ -27,16 +28,20 @@ export class ApiClient {
   }
 
   async ask(sql: string): Promise<Answer> {
-    return this.#read(await this.#post(ROUTES.query, sql), 'results');
+    return this.#read(await this.#send(ROUTES.query, sql), 'results');
   }
 
   async execute(sql: string): Promise<readonly string[]> {
-    return (await this.#read<{ done: string[] }>(await this.#post(ROUTES.execute, sql), 'done')).done;
+    return (await this.#read<{ done: string[] }>(await this.#send(ROUTES.execute, sql), 'done')).done;
+  }
+
+  async status(): Promise<GatewayStatus> {
+    return this.#read(await this.#send(ROUTES.status), 'memory');
   }
 
   /** Yields the columns and then each result. It ends only by throwing, also when `signal` stops it. */
   async *follow(sql: string, signal: AbortSignal): AsyncGenerator<Followed> {
-    const response = await this.#post(ROUTES.follow, sql, signal);
+    const response = await this.#send(ROUTES.follow, sql, signal);
     response.setTimeout(0);
     let ending: ErrorBody | undefined;
     try {
@@ -53,23 +58,30 @@ export class ApiClient {
     throw ending === undefined ? new Error(`the connection to ${this.#url.origin} was lost`) : failureOf(ending);
   }
 
-  async #post(route: string, sql: string, signal?: AbortSignal): Promise<IncomingMessage> {
+  /** With no SQL it is a GET. */
+  async #send(route: string, sql?: string, signal?: AbortSignal): Promise<IncomingMessage> {
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
       const headers = { 'content-type': 'application/json' };
-      const settings = { method: 'POST', headers, agent: false, timeout: REPLY_TIMEOUT_MS, signal };
+      const settings = {
+        method: sql === undefined ? 'GET' : 'POST',
+        headers,
+        agent: false,
+        timeout: REPLY_TIMEOUT_MS,
+        signal,
+      };
       const sent = request(new URL(route, this.#url), settings, resolve);
       sent.on('timeout', () => sent.destroy(new Error('it does not answer')));
       sent.on('error', (error) => {
         const message = `cannot reach a gateway at ${this.#url.origin}: ${explain(error)}`;
         reject(failureOf({ message, hint: 'start one with weir run, or give its http address with --url' }));
       });
-      sent.end(JSON.stringify({ sql }));
+      sent.end(sql === undefined ? undefined : JSON.stringify({ sql }));
     });
     if (response.statusCode === 200) return response;
     const body = await this.#read<ErrorBody>(response, 'message');
     if (response.statusCode !== BAD_REQUEST && response.statusCode !== BODY_TOO_LARGE) throw failureOf(body);
     const { start, end = 0 } = body;
-    const span = start === undefined ? undefined : { source: { name: 'query', text: sql }, start, end };
+    const span = start === undefined ? undefined : { source: { name: 'query', text: sql ?? '' }, start, end };
     throw new WeirError({ ...body, span });
   }
 

@@ -16,6 +16,8 @@ export interface ReplayOptions {
   readonly decode?: readonly string[];
   readonly with?: readonly string[];
   readonly until?: string;
+  /** In bytes. */
+  readonly memory?: number;
   readonly timezone?: string;
   readonly dates?: DateOrder;
   readonly format?: PrintFormat;

@@ -7,7 +7,7 @@ import { type MqttEndpoint, PAYLOAD_BYTES_MAX } from './endpoint.js';
 import type { TopicPattern } from './topics.js';
 
 /** The longest that a burst keeps timers waiting. */
-const SLICE_MS = 50;
+const SLICE_MS = 10;
 
 export interface Subscription {
   readonly topic: TopicPattern;

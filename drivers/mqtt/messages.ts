@@ -64,7 +64,8 @@ function message(topic: string, payload: Buffer, held: readonly Result[]): Messa
 function valueIn({ query, row }: Result, placeholder: string): Value {
   const folded = foldName(placeholder);
   if (folded === 'query') return query;
-  return Object.entries(row).find(([name]) => foldName(name) === folded)?.[1] ?? null;
+  const value = Object.entries(row).find(([name]) => foldName(name) === folded)?.[1] ?? null;
+  return typeof value === 'object' && value !== null ? JSON.stringify(value) : value;
 }
 
 function chunksOf(results: readonly Result[]): Result[][] {

@@ -1,5 +1,6 @@
 import Papa from 'papaparse';
 import type { Result } from '../../runtime/results.js';
+import type { Row, Value } from '../../runtime/values.js';
 import type { Heading } from './table.js';
 
 const OWN_HEADINGS = ['query', 'time', 'op'];
@@ -10,13 +11,26 @@ function line(cells: readonly unknown[]): string {
   return `${Papa.unparse([cells], { escapeFormulae: FORMULA })}\n`;
 }
 
-/** Results as one CSV table, with a column for each name that any query uses. */
-export function csvLines(queries: readonly Heading[]): { header: string; line: (result: Result) => string } {
+function cellOf(value: Row[string]): Value {
+  return typeof value === 'object' && value !== null ? JSON.stringify(value) : value;
+}
+
+/**
+ * Results as one CSV table, with a column for each name that any query uses. CSV has no place for bounds, so `onInexact`
+ * hears of each query that has a result with any.
+ */
+export function csvLines(
+  queries: readonly Heading[],
+  onInexact: (query: string) => void,
+): { header: string; line: (result: Result) => string } {
   const names = [...new Set(queries.flatMap(({ columns }) => columns.map(({ name }) => name)))];
   const headings = names.map((name) => (OWN_HEADINGS.includes(name.toLowerCase()) ? `row.${name}` : name));
+  const inexact = new Set<string>();
   return {
     header: line([...OWN_HEADINGS, ...headings]),
-    line: ({ query, time, op, row }) =>
-      line([query, time, op, ...names.map((name) => (Object.hasOwn(row, name) ? row[name] : null))]),
+    line({ query, time, op, row, approx, overflow }) {
+      if ((approx ?? overflow) && inexact.size < inexact.add(query).size) onInexact(query);
+      return line([query, time, op, ...names.map((name) => (Object.hasOwn(row, name) ? cellOf(row[name]) : null))]);
+    },
   };
 }

@@ -1,6 +1,6 @@
-import type { Result } from '../../runtime/results.js';
+import type { Approximation, Result } from '../../runtime/results.js';
 import { formatTime } from '../../runtime/time.js';
-import type { Column, Row, Value } from '../../runtime/values.js';
+import type { Column, Row } from '../../runtime/values.js';
 import { printable } from '../text.js';
 
 const PADDING_MAX = 32;
@@ -26,20 +26,28 @@ export function tableLines(currentQueries: () => readonly Heading[], hasColour: 
   let queries: readonly Heading[] | undefined;
   let nameWidth = 0;
   let layouts = new Map<string, Place[]>();
-  return ({ query, time, op, row, partial, filled, severity }) => {
+  return ({ query, time, op, row, partial, filled, severity, approx, overflow, weight }) => {
     if (queries !== currentQueries()) {
       queries = currentQueries();
       nameWidth = Math.max(0, ...queries.map(({ name }) => name.length));
       layouts = new Map(queries.map(({ name, columns }) => [name, columns.map((column) => ({ column, width: 0 }))]));
     }
     const cells = placesFor(row, layouts.get(query)).map((place) => {
-      const cell = printable(`${place.column.name}=${formatValue(row[place.column.name], place.column)}`);
+      const { column } = place;
+      const bounds = approx !== undefined && Object.hasOwn(approx, column.name) ? approx[column.name] : undefined;
+      const cell = printable(
+        `${column.name}${bounds ? '≈' : '='}${formatValue(row[column.name], column)}${formatBounds(bounds, column)}`,
+      );
       place.width = Math.min(PADDING_MAX, Math.max(place.width, cell.length));
       return cell.padEnd(place.width);
     });
-    const notes = [op === 'fire' && severity, partial && 'partial', filled && 'filled'].filter(
-      (note) => typeof note === 'string',
-    );
+    const notes = [
+      op === 'fire' && severity,
+      partial && 'partial',
+      filled && 'filled',
+      overflow && 'overflow',
+      weight && `stands for ${weight}`,
+    ].filter((note) => typeof note === 'string');
     if (notes.length > 0) cells.push(`(${printable(notes.join(', '))})`);
     const when = formatTime(time).replace('T', ' ').padEnd(24);
     const line = [when, printable(query).padEnd(nameWidth), op.padEnd(6), ...cells].join('  ').trimEnd();
@@ -53,8 +61,14 @@ function placesFor(row: Row, layout: Place[] | undefined): Place[] {
   return Object.keys(row).map((name) => ({ column: { name, type: 'NULL' }, width: 0 }));
 }
 
-function formatValue(value: Value, { type }: Column): string {
+function formatBounds(bounds: Approximation | undefined, column: Column): string {
+  if (bounds === undefined || (bounds.low ?? bounds.high) === null) return '';
+  return ` [${[bounds.low, bounds.high].map((bound) => (bound === null ? '?' : formatValue(bound, column))).join(', ')}]`;
+}
+
+function formatValue(value: Row[string], { type }: Column): string {
   if (value === null) return 'NULL';
+  if (typeof value === 'object') return JSON.stringify(value);
   if (typeof value === 'string') return /^[^\s"]+$/.test(value) && value !== 'NULL' ? value : JSON.stringify(value);
   if (typeof value === 'boolean') return String(value);
   if (type === 'TIMESTAMP') return formatTime(value);

@@ -5,7 +5,12 @@ import { locate, messageOf, WeirError } from '../../runtime/errors.js';
 export const DEFAULT_ADDRESS: Address = { host: '127.0.0.1', port: 8780 };
 export const BODY_BYTES_MAX = 256 * 1024;
 
-export const ROUTES = { query: '/api/query', execute: '/api/execute', follow: '/api/follow' } as const;
+export const ROUTES = {
+  query: '/api/query',
+  execute: '/api/execute',
+  follow: '/api/follow',
+  status: '/api/status',
+} as const;
 /** The name of an input that is fed by POST follows it. */
 export const INPUTS_ROUTE = '/api/inputs/';
 

@@ -32,7 +32,7 @@ export async function startApi(address: Address, desk: Desk, clock: Clock, log: 
     [ROUTES.execute, (sql, response) => sendJson(response, 200, { done: desk.execute(sql) })],
     [ROUTES.follow, (sql, response, signal) => followers.add(sql, response, signal)],
   ]);
-  const paths = [...routes.keys(), ...(desk.inputs?.keys() ?? [])];
+  const paths = [...routes.keys(), ROUTES.status, ...(desk.inputs?.keys() ?? [])];
   const open = new Set<AbortController>();
 
   const server = createServer(TIMEOUTS, async (request, response) => {
@@ -46,6 +46,7 @@ export async function startApi(address: Address, desk: Desk, clock: Clock, log: 
     try {
       checkSender(request);
       const path = findPath(paths, request, response);
+      if (path === ROUTES.status) return sendJson(response, 200, desk.status());
       const post = desk.inputs?.get(path);
       if (post !== undefined) return sendReceipt(response, await post(await readBody(request)));
       sql = await readSql(request);
@@ -87,9 +88,10 @@ function sendReceipt(response: ServerResponse, receipt: Receipt): void {
 function findPath(paths: readonly string[], request: IncomingMessage, response: ServerResponse): string {
   const asked = foldName(unescapeUrl((request.url ?? '').split('?')[0]));
   const path = paths.find((candidate) => foldName(candidate) === asked);
-  const hint = `POST to ${paths.join(', ')}`;
+  const hint = `the routes are ${paths.join(', ')}`;
   if (path === undefined) throw new Refusal(404, { code: 'not-found', message: 'there is no such route', hint });
-  if (request.method === 'POST') return path;
-  response.setHeader('allow', 'POST');
-  throw new Refusal(405, { code: 'bad-method', message: 'this route takes only POST', hint });
+  const method = path === ROUTES.status ? 'GET' : 'POST';
+  if (request.method === method) return path;
+  response.setHeader('allow', method);
+  throw new Refusal(405, { code: 'bad-method', message: `this route takes only ${method}`, hint });
 }

@@ -5,6 +5,7 @@ import { DEVICES } from '../../drivers/devices/index.js';
 import { readTextFile } from '../../drivers/files/text-file.js';
 import { readOrRefuse } from '../../drivers/system-errors.js';
 import { compile } from '../../runtime/planning/compile.js';
+import { refuseHoarding } from '../../runtime/sizing/hoarding.js';
 import { TimeZone } from '../../runtime/time-zone.js';
 import { DEFAULT_ADDRESS } from '../api/protocol.js';
 import type { ConfigContext } from './context.js';
@@ -21,6 +22,8 @@ export interface LoadOptions {
   readonly readFile?: (path: string) => string;
   /** In place of the config's own. */
   readonly timezone?: string | undefined;
+  /** A recording ends, so a query may keep every reading of it. */
+  readonly isForReplay?: boolean;
   /** Devices of your own, by the names that the config may call them. */
   readonly devices?: Readonly<Record<string, AnyDevice>>;
 }
@@ -28,7 +31,7 @@ export interface LoadOptions {
 /** Reads and checks a config and its queries. Nothing is started; the first mistake is thrown as a `WeirError`. */
 export function loadSetup(
   path: string,
-  { environment = process.env, readFile = readTextFile, timezone, devices }: LoadOptions = {},
+  { environment = process.env, readFile = readTextFile, timezone, devices, isForReplay }: LoadOptions = {},
 ): Setup {
   const document = new YamlDocument(
     { name: path, text: readOrRefuse(path, readFile, 'weir init writes one to start from') },
@@ -42,6 +45,7 @@ export function loadSetup(
   const file = isAbsolute(config.queries) ? config.queries : join(folder, config.queries);
   const text = document.at(['queries'], () => readOrRefuse(file, readFile, `the path is relative to ${path}`));
   const program = compile(text, { file, timezone: timezone ?? written });
+  if (!isForReplay) refuseHoarding(program.warnings);
 
   const context: ConfigContext = { document, config, program, folder, devices: { ...DEVICES, ...devices } };
   const inputs = (config.inputs ?? []).map((input, index) => resolveInput(input, ['inputs', index], context));
@@ -51,6 +55,7 @@ export function loadSetup(
   return {
     name: config.name,
     program,
+    memoryBytes: config.memory,
     dateOrder: config.dates,
     broker: config.broker,
     http: resolveHttp(context),

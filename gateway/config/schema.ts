@@ -4,21 +4,17 @@ import { DEVICES } from '../../drivers/devices/index.js';
 import { FORMATS, type FormatName } from '../../drivers/formats/index.js';
 import { PRESENCE_SETTINGS } from '../../drivers/presence/settings.js';
 import { choice, duration, flag, section, text, wholeNumber } from '../../drivers/settings.js';
+import { parseBytes } from '../../runtime/bytes.js';
+import { BUDGET_BYTES_MIN } from '../../runtime/state/memory.js';
 import { DAY_MS, HOUR_MS, SECOND_MS } from '../../runtime/time.js';
 
-const BYTE_UNITS: Readonly<Record<string, number>> = { '': 1, k: 2 ** 10, m: 2 ** 20, g: 2 ** 30 };
-const SIZE = /^(\d+(?:\.\d+)?) ?([kKmMgG]?)i?[bB]$/;
 const ADDRESS = /^(?:(\[[\da-fA-F:]+\]|[\w.-]+):)?(\d{1,5})$/;
 const MQTT_PROTOCOLS = ['mqtt:', 'mqtts:', 'tcp:', 'ws:', 'wss:'];
 
 const SIZE_HINT = 'write a size such as 32MB';
 const size = z
   .string({ error: SIZE_HINT })
-  .regex(SIZE, { error: SIZE_HINT })
-  .transform((written) => {
-    const [, amount, unit] = SIZE.exec(written) ?? [];
-    return Math.floor(Number(amount) * BYTE_UNITS[unit.toLowerCase()]);
-  })
+  .transform(parseBytes)
   .refine((bytes) => bytes > 0, { error: SIZE_HINT });
 
 function address(error: string) {
@@ -158,7 +154,7 @@ export const configSchema = section(
     name: text('write a short name for this gateway').optional(),
     queries: text('write the path of the queries file, such as queries.sql'),
     data: text('write the path of a folder').optional(),
-    memory: size.optional(),
+    memory: size.refine((bytes) => bytes >= BUDGET_BYTES_MIN, { error: 'the least is 64KB' }).optional(),
     http: z.union([z.literal([false, 'false']), address(HTTP_HINT)], { error: HTTP_HINT }).optional(),
     timezone: timezone.optional(),
     dates: dates.optional(),

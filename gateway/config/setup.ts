@@ -14,9 +14,13 @@ import type { DateOrder } from '../../runtime/input/schema.js';
 import type { Program } from '../../runtime/planning/compile.js';
 import type { Query } from '../../runtime/planning/query.js';
 
+export const DEFAULT_MEMORY_BYTES = 32 * 1024 * 1024;
+
 export interface Setup {
   readonly name: string | undefined;
   readonly program: Program;
+  /** Left out where the config does not say. */
+  readonly memoryBytes: number | undefined;
   /** For inputs and tables that have none of their own. */
   readonly dateOrder: DateOrder | undefined;
   readonly broker: Address | undefined;

@@ -22,6 +22,9 @@ export interface Aggregate {
   /** Whether adding a row with a negative COUNT takes it out again exactly. */
   readonly isReversible?: boolean;
 
+  /** Aggregates of one operand that have the same word here have the same state, which is then kept once. */
+  readonly sharesAs?: string;
+
   empty(state: Float64Array, at: number): void;
 
   /**
@@ -34,5 +37,18 @@ export interface Aggregate {
   /** Folds a later state into an earlier one. */
   merge(earlier: Float64Array, earlierAt: number, later: Float64Array, laterAt: number): void;
 
+  /** It may be an estimate. */
   result(state: Float64Array, at: number): number;
+
+  /** How many values the state stands for. */
+  countOf?(state: Float64Array, at: number): number;
+
+  /** For a state that grows, and so owns memory elsewhere: gives that back. */
+  release?(state: Float64Array, at: number): void;
+
+  /** For the same: true while every one of its states is empty, so that none need be visited. */
+  readonly isUnused?: boolean;
+
+  /** For the same: makes it no larger than its operator's precision now allows. */
+  condense?(state: Float64Array, at: number): void;
 }

@@ -12,9 +12,18 @@ const PIVOT = 1;
 const DISTANCES = 2;
 const SQUARES = 3;
 
-export const variance: Aggregate = {
+/** The sum of the values' squared distances from a centre. With none, it is their count. */
+function squaresAbout(state: Float64Array, at: number, centre: number | undefined): number {
+  if (centre === undefined) return state[at + SEEN];
+  const shift = state[at + PIVOT] - centre;
+  return Math.max(0, state[at + SQUARES] + shift * (2 * state[at + DISTANCES] + state[at + SEEN] * shift));
+}
+
+export const variance: Aggregate & { squaresAbout: typeof squaresAbout } = {
+  squaresAbout,
   width: 4,
   commutes: true,
+  sharesAs: 'spread',
   empty(state, at) {
     state[at + SEEN] = state[at + PIVOT] = state[at + DISTANCES] = state[at + SQUARES] = 0;
   },

@@ -30,6 +30,8 @@ export function sumState(state: Float64Array, count: number, total: number): voi
 export const sum: Aggregate = {
   width: 3,
   commutes: true,
+  sharesAs: 'sum',
+  countOf: (state, at) => state[at + SEEN],
   empty(state, at) {
     state[at + SEEN] = state[at + TOTAL] = state[at + ERROR] = 0;
   },

@@ -1,9 +1,11 @@
+import type { Lapses } from '../estimates/lapses.js';
 import type { OperatorContext } from '../operators/operator.js';
 import type { Outlet } from '../operators/outlet.js';
-import { HEADER_WIDTH, offsetOfColumn } from '../rows.js';
-import { type KeyOffsets, KeyTable } from '../state/key-table.js';
+import { HEADER_WIDTH, offsetOfColumn, TIME } from '../rows.js';
+import { KeyRoster } from '../state/key-roster.js';
+import type { KeyOffsets } from '../state/key-table.js';
 import { copyValues } from '../state/memory.js';
-import type { Slab } from '../state/slab.js';
+import { NONE, type Slab } from '../state/slab.js';
 import { Timers } from '../state/timers.js';
 import { ALERT_OPS, type AlertOp, NOTICE_ONSET, NOTICE_OP, NOTICE_ORDINAL } from './notice.js';
 
@@ -23,7 +25,8 @@ const STALE = 2;
 export class AlertKeys {
   readonly records: Slab;
   readonly timers: Timers;
-  readonly #table: KeyTable;
+  readonly roster: KeyRoster;
+  readonly #lapses: Lapses;
   readonly #key: KeyOffsets;
   readonly #outlet: Outlet;
   readonly #rowAt: number;
@@ -34,17 +37,26 @@ export class AlertKeys {
     this.#outlet = context.outlet;
     this.#rowAt = FIRST_OWN_FIELD + ownFields;
     this.#rowWidth = rowWidth;
-    this.#table = new KeyTable(context.account, keyColumns.length, this.#rowAt + this.#rowWidth);
-    this.records = this.#table.records;
+    this.roster = new KeyRoster(context.account, keyColumns.length, this.#rowAt + this.#rowWidth, context.keyLimits);
+    this.#lapses = context.lapses;
+    this.records = this.roster.records;
     this.timers = new Timers(context.account, this.records, TIMER);
   }
 
   find(rows: Float64Array, at: number): number {
-    return this.#table.find(rows, at, this.#key);
+    return this.roster.find(rows, at, this.#key);
   }
 
+  /** NONE if there is no room for another key. */
   add(rows: Float64Array, at: number): number {
-    return this.#table.insert(rows, at, this.#key);
+    const key = this.roster.admitOwn(rows, at, this.#key);
+    if (key === NONE) this.#lapses.mergedUntilMs = Math.max(this.#lapses.mergedUntilMs, rows[at + TIME]);
+    return key;
+  }
+
+  /** Fires for a key that there is no room to remember, and so will never clear. */
+  fireOnce(rows: Float64Array, at: number, ordinal: number): void {
+    this.#send(rows[at + TIME], 'fire', rows, at + HEADER_WIDTH, rows[at + TIME], ordinal);
   }
 
   /** Where the row that `remember` set starts, as if it had a header. */
@@ -54,7 +66,7 @@ export class AlertKeys {
 
   forget(key: number): void {
     this.timers.cancel(key);
-    this.#table.remove(key);
+    this.roster.remove(key);
   }
 
   isRaised(key: number): boolean {
@@ -93,13 +105,17 @@ export class AlertKeys {
 
   #say(key: number, timeMs: number, op: AlertOp, status: number): void {
     const { data } = this.records;
+    this.#send(timeMs, op, data, key + this.#rowAt, data[key + ONSET], data[key + ORDINAL]);
+    data[key + STATUS] = status;
+  }
+
+  #send(timeMs: number, op: AlertOp, values: Float64Array, valuesAt: number, onsetMs: number, ordinal: number): void {
     const { rows } = this.#outlet;
     const into = this.#outlet.add(timeMs, 1);
     const notice = into + this.#rowWidth;
-    copyValues(rows, into, data, key + this.#rowAt, this.#rowWidth);
+    copyValues(rows, into, values, valuesAt, this.#rowWidth);
     rows[notice + NOTICE_OP] = ALERT_OPS.indexOf(op);
-    rows[notice + NOTICE_ONSET] = data[key + ONSET];
-    rows[notice + NOTICE_ORDINAL] = data[key + ORDINAL];
-    data[key + STATUS] = status;
+    rows[notice + NOTICE_ONSET] = onsetMs;
+    rows[notice + NOTICE_ORDINAL] = ordinal;
   }
 }

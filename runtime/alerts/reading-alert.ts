@@ -1,6 +1,7 @@
 import { type OperatorContext, UnaryOperator } from '../operators/operator.js';
 import type { AlertCondition, Plan } from '../planning/plan.js';
 import { HEADER_WIDTH, TIME } from '../rows.js';
+import type { KeyRoster } from '../state/key-roster.js';
 import { NONE } from '../state/slab.js';
 import { AlertKeys, FIRST_OWN_FIELD } from './alert-keys.js';
 
@@ -14,9 +15,11 @@ const OWN_FIELDS = 2;
  * Tests each reading of an unwindowed stream singly, the moment that it arrives. Input need not be in time order.
  *
  * Old news can raise a key but never calm it: a reading that is late, or older than one that the key has had already,
- * neither clears the key nor breaks its hold. Memory: the keys that are holding or raised.
+ * neither clears the key nor breaks its hold. Memory: the keys that are holding or raised. One that there is no room
+ * for fires at each reading that would have started its hold.
  */
 export class ReadingAlert extends UnaryOperator {
+  override readonly roster: KeyRoster;
   readonly #keys: AlertKeys;
   readonly #holdMs: number;
   #completeThroughMs = -Infinity;
@@ -25,6 +28,7 @@ export class ReadingAlert extends UnaryOperator {
   constructor(plan: Plan & AlertCondition, context: OperatorContext) {
     super(plan, context);
     this.#keys = new AlertKeys(context, this.inputWidth, plan.keys, OWN_FIELDS);
+    this.roster = this.#keys.roster;
     this.#holdMs = plan.holdMs;
   }
 
@@ -75,6 +79,10 @@ export class ReadingAlert extends UnaryOperator {
 
   #startHold(rows: Float64Array, at: number): void {
     const key = this.#keys.add(rows, at);
+    if (key === NONE) {
+      this.#keys.fireOnce(rows, at, this.#readings);
+      return;
+    }
     this.#note(key, rows, at);
     this.#keys.records.data[key + STARTER] = this.#readings;
     if (this.#holdMs === 0) this.#endHold(key, rows[at + TIME]);

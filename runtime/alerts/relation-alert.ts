@@ -2,6 +2,7 @@ import { InstantOperator, type OperatorContext } from '../operators/operator.js'
 import type { AlertCondition, Plan } from '../planning/plan.js';
 import { COUNT, HEADER_WIDTH, offsetOfColumn, TIME } from '../rows.js';
 import { IndexedBag } from '../state/indexed-bag.js';
+import type { KeyRoster } from '../state/key-roster.js';
 import type { KeyOffsets } from '../state/key-table.js';
 import { NONE } from '../state/slab.js';
 import { Worklist } from '../state/worklist.js';
@@ -26,6 +27,7 @@ const BY_KEY_AND_FIRING = 1;
  * Input must be netted. Memory: the relation's distinct rows, and the keys that have rows, are holding or are raised.
  */
 export class RelationAlert extends InstantOperator {
+  override readonly roster: KeyRoster;
   readonly #keys: AlertKeys;
   readonly #changed: Worklist;
   readonly #bag: IndexedBag;
@@ -40,6 +42,7 @@ export class RelationAlert extends InstantOperator {
     super(plan, context);
     const width = this.inputWidth;
     this.#keys = new AlertKeys(context, width, plan.keys, OWN_FIELDS);
+    this.roster = this.#keys.roster;
     this.#changed = new Worklist(this.#keys.records, CHANGED);
     this.#bag = new IndexedBag(context.account, width, [plan.keys, [...plan.keys, width - 2]]);
     this.#keyInRecord = plan.keys.map((index) => this.#keys.rowOf(0) + offsetOfColumn(index));
@@ -55,12 +58,15 @@ export class RelationAlert extends InstantOperator {
   protected accept(rows: Float64Array, at: number): void {
     this.#instantMs = rows[at + TIME];
     let key = this.#keys.find(rows, at);
+    const count = rows[at + COUNT];
+    // The row may have entered when there was no room for its key.
+    if (count < 0 && this.roster.turnedAway > 0 && !this.#holds(rows, at, -count)) return;
     if (key === NONE) {
       key = this.#keys.add(rows, at);
+      if (key === NONE) return;
       this.#keys.remember(key, rows, at + HEADER_WIDTH);
     }
     const { data } = this.#keys.records;
-    const count = rows[at + COUNT];
     data[key + TRUE] = 1;
     data[key + ROWS] += count;
     if (rows[at + this.inputStride - 2] === 0) data[key + CALM_ROWS] += count;
@@ -81,6 +87,11 @@ export class RelationAlert extends InstantOperator {
       keys.fire(key, timeMs);
       if (keys.records.data[key + ROWS] === 0) keys.stale(key, timeMs);
     }
+  }
+
+  #holds(rows: Float64Array, at: number, copies: number): boolean {
+    const entry = this.#bag.find(rows, at);
+    return entry !== NONE && this.#bag.copies(entry) >= copies;
   }
 
   #judgeRows(key: number, timeMs: number): void {

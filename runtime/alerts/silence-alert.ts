@@ -2,6 +2,7 @@ import { MergingOperator } from '../operators/merging-operator.js';
 import type { OperatorContext } from '../operators/operator.js';
 import type { PlanOf } from '../planning/plan.js';
 import { COUNT, HEADER_WIDTH, TIME } from '../rows.js';
+import type { KeyRoster } from '../state/key-roster.js';
 import { NONE } from '../state/slab.js';
 import { AlertKeys, FIRST_OWN_FIELD } from './alert-keys.js';
 
@@ -17,6 +18,7 @@ const HEARD = 0;
  * Memory: every key heard or expected. Each row: O(1), since a timer is moved only when it comes due too early.
  */
 export class SilenceAlert extends MergingOperator {
+  override readonly roster: KeyRoster;
   readonly #keys: AlertKeys;
   readonly #silentMs: number;
 
@@ -24,6 +26,7 @@ export class SilenceAlert extends MergingOperator {
     super(plan, context);
     const keyColumns = Array.from({ length: this.inputWidth }, (_, index) => index);
     this.#keys = new AlertKeys(context, this.inputWidth, keyColumns, OWN_FIELDS);
+    this.roster = this.#keys.roster;
     this.#silentMs = plan.silentMs;
   }
 
@@ -44,6 +47,7 @@ export class SilenceAlert extends MergingOperator {
     if (key !== NONE && input !== HEARD && !isRetired) return;
     if (key === NONE) {
       key = keys.add(rows, at);
+      if (key === NONE) return;
       keys.remember(key, rows, at + HEADER_WIDTH);
     }
     keys.records.data[key + LAST_HEARD] = timeMs;

@@ -1,7 +1,16 @@
 /** Calls of functions and aggregates. */
 import { refuse, type Span, textOf } from '../errors.js';
-import { canonical, columnsIn, constant, type Expression, has, operation, test } from '../expressions/expression.js';
-import type { AggregateFunction } from '../functions/aggregates.js';
+import {
+  canonical,
+  columnsIn,
+  constant,
+  type Expression,
+  has,
+  numberIn,
+  operation,
+  test,
+} from '../expressions/expression.js';
+import type { AggregateFunction, Setting as AggregateSetting } from '../functions/aggregates.js';
 import type { ScalarFunction } from '../functions/scalar.js';
 import { TIME_UNITS } from '../functions/times.js';
 import type { ExpressionSyntax, SyntaxOf } from '../language/syntax.js';
@@ -63,10 +72,15 @@ export function requireSelect({ select }: Clause, what: string, span: Span): Sel
   return isBan(select) ? refuse('unsupported', span, `${what} cannot be used in ${select.place}`, select.hint) : select;
 }
 
-function operandsOf({ called, operands, span }: Call, least: number, most: number, context: CallContext): Operand[] {
+function operandsOf(
+  { called, operands, span }: Call,
+  least: number,
+  most: number,
+  context: CallContext,
+  example = new Array(least).fill('column').join(', '),
+): Operand[] {
   if (operands === '*' || operands.length < least || operands.length > most) {
     const count = least === most ? `${least}` : most === Infinity ? `${least} or more` : `${least} to ${most}`;
-    const example = new Array(least).fill('column').join(', ');
     refuse(
       'wrong-operands',
       span,
@@ -127,9 +141,10 @@ function bindAggregate(call: Call, definition: AggregateFunction, outer: CallCon
   const context = { ...outer, clause };
   const select = requireSelect(clause, called, span);
   const written = definition.parameters.filter((parameter) => parameter !== 'time');
-  const given =
-    called === 'COUNT' && call.operands === '*' ? [] : operandsOf(call, written.length, written.length, context);
-  const fraction = written.at(-1) === 'fraction' ? requireFraction(given.splice(-1)[0]) : undefined;
+  const { settings = [], example } = definition;
+  const count = written.length + settings.length;
+  const given = called === 'COUNT' && call.operands === '*' ? [] : operandsOf(call, count, count, context, example);
+  const constants = requireSettings(given.splice(written.length), settings, `write ${called}(${example})`);
   let operands = given.map((operand, index) =>
     written[index] === 'number' ? requireNumber(operand, called) : operand.expression,
   );
@@ -158,13 +173,19 @@ function bindAggregate(call: Call, definition: AggregateFunction, outer: CallCon
     operands = [...operands, ...(definition.parameters.includes('time') ? [time] : []), time, ordinal];
   }
   const name = called === 'INCREASE' ? 'SUM' : called;
-  return { kind: 'aggregate', name, operands, isDistinct: call.isDistinct ?? false, fraction, type, span };
+  return { kind: 'aggregate', name, operands, isDistinct: call.isDistinct ?? false, constants, type, span };
 }
 
-function requireFraction({ expression, span }: Operand): number {
-  const value = expression.kind === 'constant' ? expression.value : undefined;
-  if (typeof value === 'number' && value <= 1) return value;
-  return refuse('wrong-operands', span, 'a percentile is a constant from 0 to 1', 'write 0.95 for the 95th');
+/** Where two settings in a row are of one kind, they are the ends of a range. */
+function requireSettings(given: readonly Operand[], settings: readonly AggregateSetting[], hint: string): number[] {
+  const values = given.map(({ expression }) => numberIn(expression));
+  for (const [index, { least, most, isWhole, rule }] of settings.entries()) {
+    const value = values[index];
+    const isInOrder = settings[index - 1] !== settings[index] || value > values[index - 1];
+    if (!(value >= least && value <= most && isInOrder) || (isWhole && !Number.isInteger(value)))
+      refuse('wrong-operands', given[index].span, rule, hint);
+  }
+  return values;
 }
 
 function choose(condition: Expression, value: Expression, otherwise: Expression): Expression {

@@ -1,5 +1,5 @@
 import { refuse, type Span } from '../errors.js';
-import { conjunctsOf, type Expression } from '../expressions/expression.js';
+import { conjunctsOf, constant, type Expression, operation, test } from '../expressions/expression.js';
 import type { FromItem, FromSyntax, Name, QuerySyntax, SelectSyntax } from '../language/syntax.js';
 import { findByName } from '../names.js';
 import type { Readable } from '../planning/query.js';
@@ -35,6 +35,28 @@ export function bindStatement(syntax: QuerySyntax, environment: Environment): Bo
   const query = binder.bindQuery({ ...syntax, streamOperator: undefined }, undefined, true);
   const { fields, subqueries, selects, scans } = binder;
   return { query, fields, subqueries, selects, scans };
+}
+
+/** WITHIN is a condition on the times of the readings: those of the stream that is joined, and of each before it. */
+function bindWithin(
+  { durationMs, span }: { durationMs: number; span: Span },
+  sides: readonly BoundFrom[],
+): Expression[] {
+  const timesIn = (from: BoundFrom): Expression[] => {
+    if (from.kind === 'join') return [...timesIn(from.left), ...timesIn(from.right)];
+    return from.kind === 'scan' ? from.hidden.slice(0, 1).map(refer) : [];
+  };
+  const [earlier, [own]] = sides.map(timesIn);
+  if (own === undefined || earlier.length === 0)
+    refuse(
+      'unsupported',
+      span,
+      'WITHIN needs a named stream on each side',
+      'give the subquery a name with CREATE STREAM',
+    );
+  const shifted = (time: Expression, operator: '+' | '-'): Expression =>
+    operation(operator, [time, constant(durationMs, 'INT')], 'TIMESTAMP');
+  return earlier.map((time) => test('BETWEEN', own, shifted(time, '-'), shifted(time, '+')));
 }
 
 /** Binds the structure of a statement's queries: set operations, FROM, and the nesting of scopes. */
@@ -97,6 +119,7 @@ class QueryBinder {
     if (syntax.kind !== 'join') return this.#bindItem(syntax, binder);
     const sides = [this.#bindFrom(syntax.left, binder), this.#bindItem(syntax.right, binder)];
     const on: Expression[] = conjunctsOf(syntax.on && binder.bindRowCondition(syntax.on, 'ON'));
+    if (syntax.within !== undefined) on.push(...bindWithin(syntax.within, sides));
     const [left, right] = syntax.keeps === 'right' ? sides.reverse() : sides;
     return { kind: 'join', keepsLeft: syntax.keeps !== undefined, left, right, on };
   }

@@ -9,10 +9,14 @@ import { COLUMNS_MAX, type Column } from '../values.js';
 const DEFAULT_LATENESS_MS = 2 * SECOND_MS;
 
 export function bindStream(statement: DeclaredStream, zone: TimeZone | undefined): StreamSchema {
-  const { name, timeBy, retainMs } = statement;
+  const { name, timeBy, retainMs, limits } = statement;
   const owner = { name: name.text, columns: bindColumns(name, statement.columns) };
   const key = statement.key.map((column) => findColumn(owner, column));
-  const schema = { kind: 'stream', ...owner, key, retainMs, zone } as const;
+  const unique = statement.unique && {
+    ...statement.unique,
+    columns: statement.unique.columns.map((column) => findColumn(owner, column)),
+  };
+  const schema = { kind: 'stream', ...owner, key, retainMs, limits, unique, zone } as const;
   if (timeBy === undefined) return { ...schema, timeColumn: undefined, latenessMs: 0 };
   const timeColumn = findColumn(owner, timeBy);
   const { type } = owner.columns[timeColumn];
@@ -23,10 +27,22 @@ export function bindStream(statement: DeclaredStream, zone: TimeZone | undefined
   return { ...schema, timeColumn, latenessMs: statement.latenessMs ?? DEFAULT_LATENESS_MS };
 }
 
-export function bindTable({ name, columns, primaryKey }: DeclaredTable, zone: TimeZone | undefined): StreamSchema {
+export function bindTable(
+  { name, columns, primaryKey, rowsMax }: DeclaredTable,
+  zone: TimeZone | undefined,
+): StreamSchema {
   const owner = { name: name.text, columns: bindColumns(name, columns) };
   const key = primaryKey.map((column) => findColumn(owner, column));
-  return { kind: 'table', ...owner, key, retainMs: 0, timeColumn: undefined, latenessMs: 0, zone };
+  return {
+    kind: 'table',
+    ...owner,
+    key,
+    limits: { keysMax: rowsMax },
+    retainMs: 0,
+    timeColumn: undefined,
+    latenessMs: 0,
+    zone,
+  };
 }
 
 /** `otherwise` is the hint where no column has a name like it. */

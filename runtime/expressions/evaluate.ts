@@ -3,13 +3,16 @@
  * A condition is 1 for true, 0 for false and NULL for unknown: test it with `=== 1` or `=== 0`.
  */
 import { assert } from '../errors.js';
+import { OVERFLOW } from '../estimates/estimate.js';
+import type { EstimatePool } from '../estimates/pool.js';
+import { propagating } from '../estimates/propagate.js';
 import type { Functions } from '../functions/registry.js';
 import type { Arithmetic, Comparison } from '../language/syntax.js';
-import { HEADER_WIDTH, TIME } from '../rows.js';
+import { HEADER_WIDTH, offsetOfColumn, TIME } from '../rows.js';
 import type { Account } from '../state/memory.js';
 import type { TextPool } from '../state/text-pool.js';
 import { finiteOrNull, isNull, isSame, NULL, type Value } from '../values.js';
-import type { Expression, ExpressionOf } from './expression.js';
+import { columnsIn, type Expression, type ExpressionOf, operation } from './expression.js';
 
 /** Computes a value from the row that starts at `at`. */
 export type Evaluate = (rows: Float64Array, at: number) => number;
@@ -17,7 +20,10 @@ export type Evaluate = (rows: Float64Array, at: number) => number;
 export interface EvaluationContext {
   readonly account: Account;
   readonly texts: TextPool;
+  readonly estimates: EstimatePool;
   readonly functions: Functions;
+  /** For each column of the rows, whether it may hold an estimate. Left out, none does. */
+  readonly mayEstimate?: readonly boolean[] | undefined;
   /** If given, counts the work that evaluation does. That slows it, so it is for samples. */
   readonly gauge?: { work: number };
 }
@@ -49,6 +55,25 @@ const OUTCOMES: Record<Comparison, readonly [number, number, number]> = {
 };
 
 export function compileExpression(expression: Expression, context: EvaluationContext): Evaluate {
+  const exact = compileExact(expression, context);
+  const doubted = [...new Set(columnsIn(expression))]
+    .filter((column) => context.mayEstimate?.[column])
+    .map(offsetOfColumn);
+  if (doubted.length === 0 || expression.kind === 'column') return exact;
+  const inexact = propagating(expression, { ...context, compile: (part) => compileExact(part, context) });
+  return (rows, at) => {
+    for (const offset of doubted) if (rows[at + offset] >= OVERFLOW) return inexact(rows, at);
+    return exact(rows, at);
+  };
+}
+
+/** For a result that has to be a plain value, as that of a condition does. */
+export function compilePoint(expression: Expression, context: EvaluationContext): Evaluate {
+  const isJudged = expression.kind === 'operation' && ['POSSIBLY', 'CERTAINLY'].includes(expression.operator);
+  return compileExpression(isJudged ? expression : operation('POINT', [expression], expression.type), context);
+}
+
+function compileExact(expression: Expression, context: EvaluationContext): Evaluate {
   const evaluate = compilePart(expression, context);
   const { gauge } = context;
   if (gauge === undefined) return evaluate;
@@ -64,7 +89,7 @@ export function compileConditions(
   conditions: readonly Expression[],
   context: EvaluationContext,
 ): (rows: Float64Array, at: number) => boolean {
-  const tests = conditions.map((condition) => compileExpression(condition, context));
+  const tests = conditions.map((condition) => compilePoint(condition, context));
   return (rows, at) => {
     for (const test of tests) if (test(rows, at) !== 1) return false;
     return true;
@@ -100,7 +125,7 @@ function compilePart(expression: Expression, context: EvaluationContext): Evalua
 function compileCall({ name, operands }: ExpressionOf<'function'>, context: EvaluationContext): Evaluate {
   const { texts } = context;
   const { evaluate, takesNull } = context.functions.scalar(name);
-  const parts = operands.map((operand) => compileExpression(operand, context));
+  const parts = operands.map((operand) => compileExact(operand, context));
   const values: Value[] = [];
   return (rows, at) => {
     for (let index = 0; index < parts.length; index++) {
@@ -114,7 +139,7 @@ function compileCall({ name, operands }: ExpressionOf<'function'>, context: Eval
 
 function compileOperation(expression: ExpressionOf<'operation'>, context: EvaluationContext): Evaluate {
   const { operator } = expression;
-  const operands = expression.operands.map((operand) => compileExpression(operand, context));
+  const operands = expression.operands.map((operand) => compileExact(operand, context));
   const [first, second, third] = operands;
   const isText = expression.operands.some((operand) => operand.type === 'TEXT');
   switch (operator) {
@@ -124,6 +149,10 @@ function compileOperation(expression: ExpressionOf<'operation'>, context: Evalua
     case '/':
     case '%':
       return ARITHMETIC[operator](first, second);
+    case 'POINT':
+    case 'POSSIBLY':
+    case 'CERTAINLY':
+      return first;
     case 'NEGATE':
       return (rows, at) => -first(rows, at);
     case '=':

@@ -5,8 +5,11 @@ import type { Type, Value } from '../values.js';
 /**
  * `CASE` takes pairs of condition and value, then the value otherwise. `CASE OF` is the same with a subject in front,
  * and things to match it against in place of conditions. `SAME` is equality under which NULL equals NULL.
+ *
+ * The last three change nothing about an exact value. Of an estimate, `POINT` takes the value alone, and of a condition on
+ * estimates the others say whether their bounds allow it, and whether they force it. They stand only around a whole expression.
  */
-export type Operation = Operator | 'CASE' | 'CASE OF' | 'SAME' | 'COALESCE';
+export type Operation = Operator | 'CASE' | 'CASE OF' | 'SAME' | 'COALESCE' | 'POINT' | 'POSSIBLY' | 'CERTAINLY';
 
 /**
  * A typed expression over a row. While a query is bound and planned, a column's `index` is an id that is unique in the
@@ -24,8 +27,8 @@ export type Expression = { readonly type: Type; readonly span?: Span } & (
       /** Where order matters, the last two are the time and the ordinal of the reading. */
       readonly operands: readonly Expression[];
       readonly isDistinct: boolean;
-      /** The constant in `PERCENTILE(x, 0.95)`. */
-      readonly fraction: number | undefined;
+      /** Those after its operands, as in `PERCENTILE(x, 0.95)`. */
+      readonly constants: readonly number[];
     }
   | {
       readonly kind: 'subquery';
@@ -80,6 +83,13 @@ export function columnsIn(...expressions: readonly Expression[]): number[] {
 /** The operands of an operation, if the expression is that one. */
 export function operandsOf(expression: Expression, operator: Operation): readonly Expression[] | undefined {
   return expression.kind === 'operation' && expression.operator === operator ? expression.operands : undefined;
+}
+
+/** The value of a written number, with or without a minus sign; NaN for anything else. */
+export function numberIn(expression: Expression): number {
+  const negated = operandsOf(expression, 'NEGATE');
+  if (negated !== undefined) return -numberIn(negated[0]);
+  return expression.kind === 'constant' && typeof expression.value === 'number' ? expression.value : Number.NaN;
 }
 
 /** The conditions that must all hold for this one to. */

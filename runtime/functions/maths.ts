@@ -11,6 +11,10 @@ function numeric(
   return { parameters: new Array(evaluate.length).fill('number'), returns, evaluate };
 }
 
+function monotone(...definition: Parameters<typeof numeric>): ScalarFunction {
+  return { ...numeric(...definition), isMonotone: true };
+}
+
 function radians(degrees: number): number {
   return (degrees * Math.PI) / 180;
 }
@@ -37,38 +41,39 @@ function distance(latitude: number, longitude: number, otherLatitude: number, ot
 function pick(isBetter: (value: number | string, best: number | string) => boolean): ScalarFunction {
   const evaluate = (...values: (number | string | null)[]): Value =>
     values.reduce((best, value) => (value !== null && (best === null || isBetter(value, best)) ? value : best));
-  return { parameters: ['alike'], repeats: true, takesNull: true, returns: 'first', evaluate };
+  return { parameters: ['alike'], repeats: true, takesNull: true, isMonotone: true, returns: 'first', evaluate };
 }
 
 export const MATHS_FUNCTIONS: ScalarFunctions = {
   ABS: numeric(Math.abs, 'first'),
-  SIGN: numeric(Math.sign, 'INT'),
-  FLOOR: numeric(Math.floor, 'INT'),
-  CEIL: numeric(Math.ceil, 'INT'),
-  TRUNC: numeric(Math.trunc, 'INT'),
+  SIGN: monotone(Math.sign, 'INT'),
+  FLOOR: monotone(Math.floor, 'INT'),
+  CEIL: monotone(Math.ceil, 'INT'),
+  TRUNC: monotone(Math.trunc, 'INT'),
   ROUND: {
     parameters: ['number', 'number'],
     optional: 1,
+    isMonotone: true,
     returns: 'first',
     evaluate: (value: number, digits?: number) => round(Number(value), digits),
   },
   MOD: numeric((dividend, divisor) => dividend % divisor),
-  SQRT: numeric(Math.sqrt),
+  SQRT: monotone(Math.sqrt),
   POWER: numeric(Math.pow),
-  EXP: numeric(Math.exp),
-  LN: numeric(Math.log),
-  LOG2: numeric(Math.log2),
-  LOG10: numeric(Math.log10),
+  EXP: monotone(Math.exp),
+  LN: monotone(Math.log),
+  LOG2: monotone(Math.log2),
+  LOG10: monotone(Math.log10),
   PI: numeric(() => Math.PI),
   SIN: numeric(Math.sin),
   COS: numeric(Math.cos),
   TAN: numeric(Math.tan),
-  ASIN: numeric(Math.asin),
-  ACOS: numeric(Math.acos),
-  ATAN: numeric(Math.atan),
+  ASIN: monotone(Math.asin),
+  ACOS: monotone(Math.acos),
+  ATAN: monotone(Math.atan),
   ATAN2: numeric(Math.atan2),
-  RADIANS: numeric(radians),
-  DEGREES: numeric((angle) => (angle * 180) / Math.PI),
+  RADIANS: monotone(radians),
+  DEGREES: monotone((angle) => (angle * 180) / Math.PI),
   DISTANCE: numeric(distance),
   LEAST: pick((value, best) => value < best),
   GREATEST: pick((value, best) => value > best),

@@ -81,5 +81,5 @@ function millsRatio(sigma: number): number {
 }
 
 export const POISSON_FUNCTIONS: ScalarFunctions = {
-  POISSON_SIGMA: { parameters: ['number', 'number'], returns: 'REAL', evaluate: poissonSigma },
+  POISSON_SIGMA: { parameters: ['number', 'number'], returns: 'REAL', isMonotone: true, evaluate: poissonSigma },
 };

@@ -14,6 +14,8 @@ export interface ScalarFunction {
   readonly returns: ColumnType | 'first';
   /** Without this, NULL in gives NULL out, and `evaluate` never sees one. */
   readonly takesNull?: boolean;
+  /** Whether it only rises, or only falls, along each operand, so that bounds on those give bounds on it. */
+  readonly isMonotone?: boolean;
   /** For a function of a time: when its result can next change. Operands that are not constants are given as NULL. */
   nextChangeMs?(timeMs: number, constants: readonly Value[]): number;
   evaluate(...values: never[]): Value | undefined;

@@ -62,9 +62,9 @@ export class Batch {
     return rejection;
   }
 
-  /** A copy of the rows, with each text given its handle in a pool. */
-  adopt(pool: TextPool): Float64Array {
-    const rows = this.rows.slice(0, this.length * this.stride);
+  /** Fills an array with the rows from number `first` on, each text given its handle in a pool. */
+  adopt(pool: TextPool, rows: Float64Array = new Float64Array(this.length * this.stride), first = 0): Float64Array {
+    rows.set(this.rows.subarray(first * this.stride, first * this.stride + rows.length));
     this.stream.columns.forEach(({ type }, index) => {
       for (let at = HEADER_WIDTH + index; type === 'TEXT' && at < rows.length; at += this.stride) {
         if (!isNull(rows[at])) rows[at] = pool.intern(this.texts[rows[at]]);
@@ -93,7 +93,7 @@ export class Batch {
     for (let index = 0; index < columns.length; index++) {
       const column = columns[index];
       const raw = values[index];
-      const value = column.type === 'TEXT' ? coerceText(raw) : coerceNumber(raw, column, this.stream);
+      const value = column.type === 'TEXT' ? coerceText(raw, column.lengthMax) : coerceNumber(raw, column, this.stream);
       if (value instanceof Misfit) return rejectionOf(column.name, raw, value);
       const stored = typeof value === 'string' ? this.texts.push(value) - 1 : (value ?? NULL);
       if (isNull(stored) && raw !== null && raw !== undefined && raw !== '') this.nulledCount++;

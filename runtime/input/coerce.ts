@@ -28,7 +28,6 @@ const AMBIGUOUS_DATE = new Misfit(
 );
 const NOT_TEXT = new Misfit('is not text');
 const NOT_UNICODE = new Misfit('is not valid UTF-8');
-const TOO_LONG = new Misfit(`is longer than ${TEXT_LENGTH_MAX} characters`);
 
 const DECIMAL = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
 /** What sensors and spreadsheets write where they have no number. */
@@ -38,7 +37,7 @@ const TRUTHS: ReadonlyMap<string, number> = new Map(
   Object.entries({ true: 1, on: 1, yes: 1, false: 0, off: 0, no: 0 }),
 );
 
-export function coerceText(raw: unknown): string | null | Misfit {
+export function coerceText(raw: unknown, lengthMax = TEXT_LENGTH_MAX): string | null | Misfit {
   if (raw === null || raw === undefined) return null;
   if (typeof raw === 'number') {
     if (!Number.isFinite(raw)) return null;
@@ -46,7 +45,8 @@ export function coerceText(raw: unknown): string | null | Misfit {
   }
   if (typeof raw === 'object') return NOT_TEXT;
   const text = String(raw);
-  if (text.length > TEXT_LENGTH_MAX) return TOO_LONG;
+  if (text.length > Math.min(lengthMax, TEXT_LENGTH_MAX))
+    return new Misfit(`is longer than ${Math.min(lengthMax, TEXT_LENGTH_MAX)} characters`);
   // A decoder left this where it met bytes that it could not read, and different names would become one.
   return text.includes('\uFFFD') ? NOT_UNICODE : composed(text);
 }

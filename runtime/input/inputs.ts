@@ -1,12 +1,22 @@
+import { STATUS_STREAM, type StatusEvent } from '../budget/status-stream.js';
 import { refuse } from '../errors.js';
 import type { Functions } from '../functions/registry.js';
 import { foldName, suggest } from '../names.js';
 import type { Plan } from '../planning/plan.js';
-import type { Batch } from './batch.js';
+import { Batch } from './batch.js';
 import type { StreamSchema } from './schema.js';
 import { Source, type SourceContext } from './source.js';
 import { Table } from './table.js';
 import type { ClockReading } from './watermark.js';
+
+const DETAIL_LENGTH_MAX = 1000;
+
+export interface InputsContext extends SourceContext {
+  readonly functions: Functions;
+  /** Called after each slice of readings, when no operator is running. */
+  onSlice(): void;
+  sweepIfDue(): void;
+}
 
 /**
  * An engine's streams and tables, and their time.
@@ -20,20 +30,21 @@ export class Inputs {
   startMs: number | undefined;
   /** The first instant that the tables have not completed. */
   tableTimeMs = -Infinity;
+  /** How many readings one tick of a live host may let take effect. A push then leaves them all to the ticks. */
+  tickRowsMax = Infinity;
+  readonly #untold: StatusEvent[] = [];
   readonly #byName = new Map<string, Source | Table>();
-  readonly #context: SourceContext & { readonly functions: Functions };
+  readonly #context: InputsContext;
 
-  constructor(context: SourceContext & { readonly functions: Functions }) {
+  constructor(context: InputsContext) {
     this.#context = context;
+    this.declare(STATUS_STREAM);
   }
 
   /** Does nothing for one that is declared already. */
   declare(schema: StreamSchema): void {
     if (this.#byName.has(foldName(schema.name))) return;
-    const input =
-      schema.kind === 'table'
-        ? new Table(schema, this.#context, this.#context.onFault)
-        : new Source(schema, this.#context);
+    const input = schema.kind === 'table' ? new Table(schema, this.#context) : new Source(schema, this.#context);
     this.#byName.set(foldName(schema.name), input);
     if (input instanceof Table) this.tables.push(input);
     else this.sources.push(input);
@@ -83,32 +94,65 @@ export class Inputs {
       input.upsert(batch);
       return;
     }
-    input.push(batch, clock);
-    this.#advanceTables(Math.max(input.watermark.valueMs, clock?.wallMs ?? input.lastReadingMs + 1));
+    for (let first = 0; first < batch.length; first += input.sliceRows) {
+      this.#sweeping(() => input.accept(batch, first, clock));
+      this.#advanceTables(Math.max(input.watermark.valueMs, clock?.wallMs ?? input.lastReadingMs + 1));
+      this.drain(this.tickRowsMax < Infinity ? 0 : Infinity);
+    }
+  }
+
+  /** Puts an event on the status stream, once the slice under way has ended. */
+  tell(event: StatusEvent): void {
+    this.#untold.push(event);
+  }
+
+  /** Whether there are readings whose turn has come. */
+  get isBehind(): boolean {
+    return this.sources.some(({ isBehind }) => isBehind);
+  }
+
+  /** Lets about so many readings take effect, a slice of each stream by turns, and more if there is no room for them to wait. */
+  drain(rowsMax: number): void {
+    for (let left = rowsMax, isBusy = true; isBusy; ) {
+      isBusy = false;
+      for (const source of this.sources) {
+        if (source.isOverfull || (left > 0 && source.isBehind))
+          left -= this.#sweeping(() => source.releaseSlice(Math.max(1, rowsMax)));
+      }
+      this.#context.onSlice();
+      const hasTold = this.#passOnEvents();
+      for (const source of this.sources) isBusy ||= source.isOverfull || ((left > 0 || hasTold) && source.isBehind);
+      if (hasTold) left = Math.max(left, 1);
+    }
+  }
+
+  /** Has the streams that are behind stop waiting, so that those ahead of them need not. Returns whether any was. */
+  level(streams: readonly string[]): boolean {
+    const marks = streams.map((stream) => this.source(stream).watermark);
+    const foremostMs = Math.max(...marks.map(({ valueMs }) => valueMs));
+    const behind = marks.filter(({ valueMs }) => valueMs < foremostMs);
+    for (const watermark of behind) watermark.raise(foremostMs);
+    return behind.length > 0;
   }
 
   tick(clock: ClockReading): void {
     this.start(clock.wallMs);
     this.#advanceTables(Math.floor(clock.wallMs));
-    for (const source of this.sources) {
-      source.watermark.tick(clock);
-      source.release();
-    }
+    for (const { watermark } of this.sources) watermark.tick(clock);
+    this.drain(this.tickRowsMax);
   }
 
   advance(throughMs: number, stream: string | undefined): void {
     const sources = stream === undefined ? this.sources : [this.source(stream)];
     this.start(throughMs);
     this.#advanceTables(throughMs + 1);
-    for (const source of sources) {
-      source.watermark.raise(throughMs + 1);
-      source.release();
-    }
+    for (const { watermark } of sources) watermark.raise(throughMs + 1);
+    this.drain(Infinity);
   }
 
   /** The last instant that all of a plan's inputs have completed. */
   completeThroughMs({ streams }: Pick<Plan, 'streams'>): number {
-    return Math.min(this.tableTimeMs, ...streams.map((stream) => this.source(stream).watermark.valueMs)) - 1;
+    return Math.min(this.tableTimeMs, ...streams.map((stream) => this.source(stream).releasedToMs)) - 1;
   }
 
   /** How long until the clock alone completes an instant for all of some streams, and for the tables. */
@@ -122,10 +166,39 @@ export class Inputs {
     if (this.startMs === undefined || toMs <= this.tableTimeMs) return;
     this.tableTimeMs = Math.floor(toMs);
     for (const { outlet } of this.tables) outlet.advance(this.tableTimeMs - 1);
+    this.source(STATUS_STREAM.name).watermark.raise(this.tableTimeMs);
+  }
+
+  #passOnEvents(): boolean {
+    if (this.#untold.length === 0 || this.startMs === undefined) return false;
+    const source = this.source(STATUS_STREAM.name);
+    const batch = new Batch(STATUS_STREAM, 1);
+    for (const { time, query, event, detail, blind } of this.#untold.splice(0)) {
+      batch.clear();
+      batch.append(
+        [new Date(time), query.slice(0, DETAIL_LENGTH_MAX), event, detail.slice(0, DETAIL_LENGTH_MAX), blind],
+        time,
+      );
+      source.accept(batch, 0, undefined);
+    }
+    return true;
+  }
+
+  /** While readings pass, every handle is in some account, so a long run of results need not wait for the end to be swept. */
+  #sweeping<Outcome>(step: () => Outcome): Outcome {
+    const { budget, sweepIfDue } = this.#context;
+    budget.onPause = sweepIfDue;
+    try {
+      return step();
+    } finally {
+      budget.onPause = undefined;
+    }
   }
 
   #refuse(name: string, inputs: readonly (Source | Table)[], what: string): never {
-    const known = inputs.map(({ schema }) => schema.name).filter((other) => other !== '');
+    const known = inputs
+      .map(({ schema }) => schema.name)
+      .filter((other) => other !== '' && other !== STATUS_STREAM.name);
     return refuse('unknown-name', undefined, `no ${what} named ${name} is declared`, suggest(name, known));
   }
 }

@@ -10,6 +10,8 @@ import { Timers } from '../state/timers.js';
  * Rows that come in order wait in a queue, at O(1) each. Only stragglers pay O(log n) for a heap.
  */
 export class ReorderBuffer {
+  /** The time of the last row that it has sent on. */
+  releasedMs = -Infinity;
   readonly #stride: number;
   readonly #ordered: RowQueue;
   readonly #stragglers: Slab;
@@ -44,17 +46,21 @@ export class ReorderBuffer {
     this.#newestMs = Math.max(this.#newestMs, rows[end - this.#stride + TIME]);
   }
 
-  /** Sends on every row with a time at or before `throughMs`. */
-  release(throughMs: number, outlet: Outlet): void {
+  /** Sends on the rows with a time at or before `throughMs`, but no more than `rowsMax`. Returns how many. */
+  release(throughMs: number, rowsMax: number, outlet: Outlet): number {
+    let count = 0;
     // At equal times the queue goes first: a row is a straggler only because a later one had come before it.
-    while (this.#stragglerTimes.earliestMs <= throughMs) {
-      this.#releaseOrdered(this.#stragglerTimes.earliestMs, outlet);
+    for (;;) {
+      const stragglerMs = this.#stragglerTimes.earliestMs;
+      count += this.#releaseOrdered(Math.min(throughMs, stragglerMs), rowsMax - count, outlet);
+      if (count === rowsMax || stragglerMs > throughMs || stragglerMs === Infinity) return count;
       const straggler = this.#stragglerTimes.takeEarliest();
       const { data } = this.#stragglers;
-      outlet.send(data[straggler + TIME], data[straggler + COUNT], data, straggler + HEADER_WIDTH);
+      outlet.send(stragglerMs, data[straggler + COUNT], data, straggler + HEADER_WIDTH);
       this.#stragglers.release(straggler);
+      this.releasedMs = stragglerMs;
+      count++;
     }
-    this.#releaseOrdered(throughMs, outlet);
   }
 
   #earliestOrderedMs(): number {
@@ -62,18 +68,21 @@ export class ReorderBuffer {
     return queue.length === 0 ? Infinity : queue.pageOf(queue.head)[queue.offsetOf(queue.head) + TIME];
   }
 
-  #releaseOrdered(throughMs: number, outlet: Outlet): void {
+  #releaseOrdered(throughMs: number, rowsMax: number, outlet: Outlet): number {
     const queue = this.#ordered;
     const stride = this.#stride;
-    while (this.#earliestOrderedMs() <= throughMs) {
+    const { head } = queue;
+    while (queue.length > 0 && queue.head - head < rowsMax && this.#earliestOrderedMs() <= throughMs) {
       const page = queue.pageOf(queue.head);
       const start = queue.offsetOf(queue.head);
-      let count = queue.runLength;
+      let count = Math.min(queue.runLength, rowsMax - (queue.head - head));
       if (page[start + (count - 1) * stride + TIME] > throughMs) {
         for (count = 1; page[start + count * stride + TIME] <= throughMs; ) count++;
       }
+      this.releasedMs = page[start + (count - 1) * stride + TIME];
       outlet.forward(page, start, start + count * stride);
       queue.drop(count);
     }
+    return queue.head - head;
   }
 }

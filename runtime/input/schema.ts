@@ -1,3 +1,4 @@
+import type { StreamLimits } from '../language/syntax.js';
 import type { TimeZone } from '../time-zone.js';
 import type { ColumnType } from '../values.js';
 
@@ -6,6 +7,8 @@ export interface StreamColumn {
   readonly type: ColumnType;
   /** A small bare number in this TIMESTAMP column is seconds, not milliseconds. */
   readonly inSeconds: boolean;
+  /** The most characters in this TEXT column, if it says. */
+  readonly lengthMax?: number | undefined;
 }
 
 /** How to read 01/02/2024; or, with EXCEL, that a small number counts days as a spreadsheet does. */
@@ -31,4 +34,8 @@ export interface StreamSchema extends TimeSpelling {
   readonly key: readonly number[];
   /** How long readings are kept for one-time questions. */
   readonly retainMs: number;
+  /** For a table, `keysMax` is the most rows. */
+  readonly limits: StreamLimits;
+  /** A reading with the same values in these columns as one that came within this time is a duplicate. */
+  readonly unique?: { readonly columns: readonly number[]; readonly withinMs: number } | undefined;
 }

@@ -1,17 +1,23 @@
 import { type OnFault, Outlet } from '../operators/outlet.js';
+import type { Pools } from '../pools.js';
 import { TIME } from '../rows.js';
-import { Account } from '../state/memory.js';
-import type { TextPool } from '../state/text-pool.js';
+import { Account, type Budget } from '../state/memory.js';
 import { MINUTE_MS } from '../time.js';
 import type { Batch } from './batch.js';
+import { Duplicates } from './duplicates.js';
 import { ReorderBuffer } from './reorder-buffer.js';
 import type { StreamSchema } from './schema.js';
+import { Survey } from './survey.js';
 import { type ClockReading, Watermark } from './watermark.js';
 
 /** A reading further ahead of the wall clock than this is turned away. */
 const AHEAD_MAX_MS: number = MINUTE_MS;
+/** Readings go in by slices, between which the budget is looked at. A small budget has smaller ones. */
+export const SLICE_ROWS_MAX = 256;
+const SLICE_ROWS_MIN = 16;
+const BUDGET_BYTES_A_ROW = 16 * 1024;
 
-/** `received` is always `processed + waiting + late + future + overflowed`. */
+/** `received` is always `processed + waiting + late + future + overflowed + duplicate + shed`. */
 export interface StreamCounts {
   received: number;
   processed: number;
@@ -19,6 +25,10 @@ export interface StreamCounts {
   waiting: number;
   late: number;
   future: number;
+  /** Repeats of a UNIQUE key. */
+  duplicate: number;
+  /** Left out by sampling, from the query that has left out the most. */
+  shed: number;
   /** Processed before their lateness had run out, because the reorder buffer was full. */
   hurried: number;
   /** Values, not readings: NaN, infinities and words such as `unavailable`, which entered as NULL. */
@@ -33,6 +43,8 @@ export const NO_COUNTS: Readonly<StreamCounts> = {
   waiting: 0,
   late: 0,
   future: 0,
+  duplicate: 0,
+  shed: 0,
   hurried: 0,
   nulled: 0,
   overflowed: 0,
@@ -50,8 +62,11 @@ export interface Untimely {
 }
 
 export interface SourceContext {
-  readonly texts: TextPool;
+  readonly budget: Budget;
+  readonly pools: Pools;
   readonly reorderBytesMax: number;
+  /** Whether to count the keys that come, which costs a hash for each reading. */
+  readonly surveys: boolean;
   readonly onFault: OnFault;
   readonly onUntimely: (reading: Untimely) => void;
 }
@@ -61,40 +76,82 @@ export interface SourceContext {
  *
  * `ordered` gives the accepted readings in time order. `arrivals` gives them at once, late ones too, and has no `begin`;
  * it is advanced just before each late reading, which is how its consumers know one.
- * Memory: `reorderBytesMax` of rows, plus one batch. Past that the watermark moves early.
+ * Memory: `reorderBytesMax` of rows, plus one slice. Past that the watermark moves early.
  */
 export class Source {
-  readonly account = new Account();
+  readonly account: Account;
   readonly ordered: Outlet;
   readonly arrivals: Outlet;
   readonly watermark: Watermark;
+  readonly survey: Survey;
+  readonly sliceRows: number;
   /** The time of the newest accepted reading. */
   lastReadingMs = -Infinity;
   /** The host's start or the earliest accepted reading, whichever is first. */
   startMs = Infinity;
+  /** The first instant that has not been called complete. It trails the watermark while readings wait their turn. */
+  releasedToMs = -Infinity;
   #hasBegun = false;
+  #rowsMax: number;
+  #slice: Float64Array | undefined;
   readonly #tally = { ...NO_COUNTS };
   readonly #buffer: ReorderBuffer;
-  readonly #rowsMax: number;
+  readonly #duplicates: Duplicates | undefined;
+  readonly #rowsAllowed: number;
   readonly #context: SourceContext;
 
   constructor(
     readonly schema: StreamSchema,
     context: SourceContext,
   ) {
-    const { columns } = schema;
+    const { columns, unique } = schema;
+    const { budget } = context;
+    this.account = new Account(budget);
+    // Nothing is left to give way if input cannot be taken in, so it is held to its share by being hurried instead.
+    this.account.ceiling = undefined;
     this.ordered = new Outlet(this.account, columns.length, context.onFault);
     this.arrivals = new Outlet(this.account, columns.length, context.onFault);
     this.watermark = new Watermark(schema.latenessMs, schema.timeColumn === undefined);
+    this.survey = new Survey(schema, this.account, context.surveys ? context.pools : undefined);
+    this.ordered.connect(this.survey);
+    this.sliceRows = Math.max(
+      SLICE_ROWS_MIN,
+      Math.min(SLICE_ROWS_MAX, Math.floor(budget.bytesMax / BUDGET_BYTES_A_ROW)),
+    );
     this.#buffer = new ReorderBuffer(this.account, this.ordered.stride);
-    this.#rowsMax = Math.floor(context.reorderBytesMax / (this.ordered.stride * Float64Array.BYTES_PER_ELEMENT));
+    this.#duplicates = unique && new Duplicates(this.account, unique.columns, unique.withinMs);
+    this.#rowsMax = this.#rowsAllowed = Math.floor(context.reorderBytesMax / this.#rowBytes);
     this.#context = context;
   }
 
+  /** Without what was shed, which the steps that sample know. */
   get counts(): StreamCounts {
-    const { received, late, future } = this.#tally;
+    const { received, late, future, duplicate } = this.#tally;
     const waiting = this.#buffer.length;
-    return { ...this.#tally, waiting, processed: received - late - future - waiting };
+    return { ...this.#tally, waiting, processed: received - late - future - duplicate - waiting };
+  }
+
+  /** Whether more readings wait than there is room for. */
+  get isOverfull(): boolean {
+    return this.#buffer.length > this.#rowsMax;
+  }
+
+  /** Whether anything could take effect now. */
+  get isBehind(): boolean {
+    const { valueMs } = this.watermark;
+    return (
+      this.isOverfull ||
+      this.releasedToMs < valueMs ||
+      (valueMs >= this.startMs && (!this.#hasBegun || this.#buffer.earliestMs <= valueMs))
+    );
+  }
+
+  get isNarrowed(): boolean {
+    return this.#rowsMax < this.#rowsAllowed;
+  }
+
+  get #rowBytes(): number {
+    return this.ordered.stride * Float64Array.BYTES_PER_ELEMENT;
   }
 
   /** The next instant that is waiting for the watermark to pass it. */
@@ -102,58 +159,85 @@ export class Source {
     return this.#hasBegun ? this.#buffer.earliestMs : this.startMs;
   }
 
-  push(batch: Batch, clock: ClockReading | undefined): void {
-    const rows = this.#adopt(batch);
+  /** Takes in one slice of a batch, from its reading number `first`. */
+  accept(batch: Batch, first: number, clock: ClockReading | undefined): void {
     const { stride } = batch;
-    const end = batch.length * stride;
+    const count = Math.min(this.sliceRows, batch.length - first);
+    const [rows, start] = this.#adopt(batch, first, count);
+    const end = start + count * stride;
     const wallMs = this.schema.timeColumn === undefined ? Infinity : (clock?.wallMs ?? Infinity);
     const latestMs = wallMs + AHEAD_MAX_MS;
-    for (let at = 0, next = stride; at < end; at = next, next += stride) {
+    for (let at = start, next = at + stride; at < end; at = next, next += stride) {
       const timeMs = rows[at + TIME];
       if (timeMs > latestMs) {
-        this.#turnAway('future', at / stride, timeMs, timeMs - wallMs);
+        this.#turnAway('future', first + (at - start) / stride, timeMs, timeMs - wallMs);
         continue;
       }
+      if (this.#duplicates?.isRepeat(rows, at)) {
+        this.#tally.duplicate++;
+        continue;
+      }
+      this.survey.noteLateness(Math.max(this.lastReadingMs, this.watermark.valueMs + this.schema.latenessMs) - timeMs);
       if (timeMs < this.watermark.valueMs) {
-        this.#turnAway('late', at / stride, timeMs, this.watermark.valueMs - timeMs);
+        this.#turnAway('late', first + (at - start) / stride, timeMs, this.watermark.valueMs - timeMs);
         this.arrivals.advance(this.watermark.valueMs - 1);
       } else {
         // No reading is late that follows an accepted one in order, so such a run is taken in as a whole.
-        while (next < end && rows[next + TIME] >= rows[next - stride + TIME] && rows[next + TIME] <= latestMs)
+        while (
+          !this.#duplicates &&
+          next < end &&
+          rows[next + TIME] >= rows[next - stride + TIME] &&
+          rows[next + TIME] <= latestMs
+        )
           next += stride;
-        this.#accept(rows, at, next, clock);
+        this.#hold(rows, at, next, clock);
       }
       this.arrivals.forward(rows, at, next);
     }
-    this.#tally.received += batch.length;
-    this.#tally.nulled += batch.nulledCount;
-    this.release();
-    this.shrinkTo(this.#rowsMax);
+    this.#tally.received += count;
+    if (first === 0) this.#tally.nulled += batch.nulledCount;
+    if (this.watermark.valueMs > -Infinity) this.arrivals.advance(this.watermark.valueMs - 1);
   }
 
-  /** Lets everything up to the watermark take effect. */
-  release(): void {
-    const { valueMs } = this.watermark;
-    if (valueMs === -Infinity) return;
-    this.arrivals.advance(valueMs - 1);
-    if (valueMs < this.startMs) return;
-    if (!this.#hasBegun) this.ordered.begin(this.startMs);
-    this.#hasBegun = true;
-    this.#buffer.release(valueMs, this.ordered);
-    this.ordered.advance(valueMs - 1);
-  }
-
-  /** Gives up lateness for room: moves the watermark on until no more than `rowsMax` readings wait. */
-  shrinkTo(rowsMax: number): void {
-    const waiting = this.#buffer.length;
-    while (this.#buffer.length > rowsMax) {
-      this.watermark.raise(this.#buffer.earliestMs);
-      this.release();
+  /** Lets one slice of the readings up to the watermark take effect, or beyond it if too many wait. Returns how many. */
+  releaseSlice(wantedRows: number): number {
+    const { watermark } = this;
+    const buffer = this.#buffer;
+    const isHurried = this.isOverfull && buffer.earliestMs > watermark.valueMs;
+    const excess = buffer.length - this.#rowsMax;
+    const rowsMax = Math.min(this.sliceRows, isHurried ? excess : Math.max(excess, wantedRows));
+    if (isHurried) watermark.raise(buffer.earliestMs);
+    if (watermark.valueMs === -Infinity) return 0;
+    let count = 0;
+    if (watermark.valueMs >= this.startMs) {
+      if (!this.#hasBegun) this.ordered.begin(this.startMs);
+      this.#hasBegun = true;
+      count = buffer.release(isHurried ? Infinity : watermark.valueMs, rowsMax, this.ordered);
+      if (isHurried) this.#tally.hurried += count;
+      watermark.raise(buffer.releasedMs);
     }
-    this.#tally.hurried += waiting - this.#buffer.length;
+    this.releasedToMs = Math.min(watermark.valueMs, buffer.earliestMs);
+    this.arrivals.advance(watermark.valueMs - 1);
+    if (this.#hasBegun) this.ordered.advance(this.releasedToMs - 1);
+    return count;
   }
 
-  #accept(rows: Float64Array, start: number, end: number, clock: ClockReading | undefined): void {
+  /** Gives up half of its wait, or of the keys by which it knows duplicates, whichever takes more room. */
+  relieve(): boolean {
+    const waiting = this.#buffer.length;
+    if (this.#duplicates !== undefined && this.#duplicates.size > waiting) return this.#duplicates.relieve();
+    this.#rowsMax = Math.min(this.#rowsMax, Math.floor(waiting / 2) + this.sliceRows);
+    return this.isOverfull;
+  }
+
+  recover(spareBytes: number): void {
+    this.#rowsMax = Math.min(
+      this.#rowsAllowed,
+      Math.max(this.#rowsMax, this.#buffer.length + Math.floor(spareBytes / this.#rowBytes)),
+    );
+  }
+
+  #hold(rows: Float64Array, start: number, end: number, clock: ClockReading | undefined): void {
     const lastMs = rows[end - this.ordered.stride + TIME];
     this.startMs = Math.min(this.startMs, rows[start + TIME]);
     this.lastReadingMs = Math.max(this.lastReadingMs, lastMs);
@@ -161,16 +245,20 @@ export class Source {
     this.#buffer.add(rows, start, end);
   }
 
-  /** A batch's rows with their text interned, and with arrival times that never go back. The batch stays as it was. */
-  #adopt(batch: Batch): Float64Array {
+  /** A slice's rows with their text interned, and with arrival times that never go back. The batch stays as it was. */
+  #adopt(batch: Batch, first: number, count: number): [rows: Float64Array, start: number] {
     const isArrivalTime = this.schema.timeColumn === undefined;
-    if (!isArrivalTime && batch.texts.length === 0) return batch.rows;
-    const rows = batch.adopt(this.#context.texts);
-    let arrivalMs = this.watermark.valueMs;
-    for (let at = 0; isArrivalTime && at < rows.length; at += batch.stride) {
-      rows[at + TIME] = arrivalMs = Math.max(arrivalMs, rows[at + TIME]);
+    if (!isArrivalTime && batch.texts.length === 0) return [batch.rows, first * batch.stride];
+    const length = count * batch.stride;
+    if (this.#slice === undefined || this.#slice.length < length) {
+      if (this.#slice !== undefined) this.account.free(this.#slice);
+      this.#slice = this.account.floats(length);
     }
-    return rows;
+    const rows = batch.adopt(this.#context.pools.texts, this.#slice.subarray(0, length), first);
+    let arrivalMs = this.watermark.valueMs;
+    for (let at = 0; isArrivalTime && at < length; at += batch.stride)
+      rows[at + TIME] = arrivalMs = Math.max(arrivalMs, rows[at + TIME]);
+    return [rows, 0];
   }
 
   #turnAway(reason: Untimely['reason'], reading: number, timeMs: number, offByMs: number): void {

@@ -2,12 +2,14 @@ import type { Edit } from '../binding/bind-edit.js';
 import { refuse } from '../errors.js';
 import { compileExpression, type EvaluationContext } from '../expressions/evaluate.js';
 import type { Expression } from '../expressions/expression.js';
+import type { Functions } from '../functions/registry.js';
 import type { Holder } from '../operators/operator.js';
 import { type OnFault, Outlet } from '../operators/outlet.js';
 import { sendEntries } from '../operators/passing.js';
+import type { Pools } from '../pools.js';
 import { HEADER_WIDTH, offsetOfColumn, TIME } from '../rows.js';
 import { IndexedBag } from '../state/indexed-bag.js';
-import { Account } from '../state/memory.js';
+import { Account, type Budget } from '../state/memory.js';
 import { NONE } from '../state/slab.js';
 import { unique } from '../unique.js';
 import { Batch, type Rejection } from './batch.js';
@@ -15,15 +17,27 @@ import type { StreamSchema } from './schema.js';
 import { NO_COUNTS, type StreamCounts } from './source.js';
 
 export const TABLE_ROWS_MAX = 250_000;
+/** A table cannot give way, and each join holds its own copy of the columns that it uses. */
+const BUDGET_SHARE = 1 / 3;
+
+export function rowsMaxOf({ limits }: StreamSchema): number {
+  return Math.min(TABLE_ROWS_MAX, limits.keysMax ?? Infinity);
+}
+
+export interface TableContext {
+  readonly budget: Budget;
+  readonly pools: Pools;
+  readonly functions: Functions;
+  readonly onFault: OnFault;
+}
 
 const BY_KEY = 0;
-const TOO_MANY_ROWS: Rejection = { reason: 'too-many-rows', detail: `a table holds at most ${TABLE_ROWS_MAX} rows` };
 
 type Row = Float64Array;
 
 /** A table's rows. It has no clock: a change takes effect at the first instant that its outlet has not called complete. */
 export class Table implements Holder {
-  readonly account = new Account();
+  readonly account: Account;
   readonly outlet: Outlet;
   readonly counts: StreamCounts = { ...NO_COUNTS };
   readonly #bag: IndexedBag;
@@ -32,13 +46,14 @@ export class Table implements Holder {
 
   constructor(
     readonly schema: StreamSchema,
-    context: Omit<EvaluationContext, 'account'>,
-    onFault: OnFault,
+    { budget, pools, functions, onFault }: TableContext,
   ) {
+    this.account = new Account(budget);
+    this.account.ceiling = undefined;
     this.outlet = new Outlet(this.account, schema.columns.length, onFault);
     this.#bag = new IndexedBag(this.account, schema.columns.length, [schema.key]);
     this.#key = schema.key.map(offsetOfColumn);
-    this.#context = context;
+    this.#context = { texts: pools.texts, estimates: pools.estimates, functions };
   }
 
   begin(startMs: number): void {
@@ -123,8 +138,7 @@ export class Table implements Holder {
 
   /** Only the rows that differ are sent, so that reloading a table with one line changed disturbs nothing else. */
   #swap(removed: readonly Row[], added: readonly Row[]): Rejection | undefined {
-    if (this.#bag.size - removed.length + added.length > TABLE_ROWS_MAX) return TOO_MANY_ROWS;
-    const clash = this.#findClash(removed, added);
+    const clash = this.#findExcess(added.length - removed.length) ?? this.#findClash(removed, added);
     if (clash !== undefined) return clash;
     const changes = new Map<string, { row: Row; count: number }>();
     const note = (row: Row, count: number): void => {
@@ -140,6 +154,18 @@ export class Table implements Holder {
     // Time stays where it is, but this empties the buffers on the way to the alerts that test readings on arrival.
     if (throughMs !== undefined) this.outlet.advance(throughMs);
     return undefined;
+  }
+
+  #findExcess(gained: number): Rejection | undefined {
+    const { budget, recordBytes, textBytes } = this.account;
+    const rows = this.#bag.size + gained;
+    if (rows > rowsMaxOf(this.schema))
+      return { reason: 'too-many-rows', detail: `${this.schema.name} holds at most ${rowsMaxOf(this.schema)} rows` };
+    if (gained <= 0 || rows * recordBytes + textBytes <= BUDGET_SHARE * budget.bytesMax) return undefined;
+    return {
+      reason: 'too-many-rows',
+      detail: `${rows} rows of ${this.schema.name} would take more than a third of the memory budget; raise that`,
+    };
   }
 
   #findClash(removed: readonly Row[], added: readonly Row[]): Rejection | undefined {

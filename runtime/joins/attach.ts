@@ -10,10 +10,16 @@ import { LEFT } from './matcher.js';
 /** In time order, so that a left row sees the right side as of its own instant. */
 export class Attach extends MergingOperator {
   readonly #attacher: Attacher;
+  readonly #isEndless: boolean;
 
   constructor(plan: PlanOf<'attach'>, context: OperatorContext) {
     super(plan, context);
     this.#attacher = new Attacher(plan, context);
+    this.#isEndless = plan.inputs[LEFT].discipline === 'append-only';
+  }
+
+  override relieve(): boolean {
+    return this.#isEndless && this.#attacher.dropLeft();
   }
 
   protected accept(input: number, rows: Float64Array, at: number): void {

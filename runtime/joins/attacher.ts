@@ -1,3 +1,4 @@
+import type { Lapses } from '../estimates/lapses.js';
 import type { OperatorContext } from '../operators/operator.js';
 import type { Outlet } from '../operators/outlet.js';
 import type { Attachment, PlanOf } from '../planning/plan.js';
@@ -25,6 +26,8 @@ export class Attacher {
   readonly #outlet: Outlet;
   /** The first column of the last match that `#search` met. */
   #found = NULL;
+  #hasDropped = false;
+  readonly #lapses: Lapses;
 
   constructor(plan: PlanOf<'attach'>, context: OperatorContext) {
     const matcher = new Matcher(plan, context);
@@ -36,12 +39,21 @@ export class Attacher {
       : new IndexedBag(context.account, widths[LEFT], [keyColumns[LEFT]], OWN_FIELDS);
     this.#right = new IndexedBag(context.account, widths[RIGHT], [keyColumns[RIGHT]]);
     this.#outlet = context.outlet;
+    this.#lapses = context.lapses;
   }
 
   change(side: number, rows: Float64Array, at: number): void {
     this.#matcher.pair[TIME] = rows[at + TIME];
     if (side === LEFT) this.#changeLeft(rows, at);
     else if (this.#matcher.canMatch(rows, at)) this.#changeRight(rows, at);
+  }
+
+  /** For left rows that never leave. Nothing is lost by this until the right side changes, as a table may never do. */
+  dropLeft(): boolean {
+    if (this.#left === undefined || this.#left.size === 0) return false;
+    this.#left.clear();
+    this.#hasDropped = true;
+    return true;
   }
 
   get #joinsRows(): boolean {
@@ -70,6 +82,7 @@ export class Attacher {
 
   #changeRight(rows: Float64Array, at: number): void {
     const [left, right, matcher] = [this.#left, this.#right, this.#matcher];
+    if (this.#hasDropped) this.#lapses.droppedUntilMs = Infinity;
     const distinctBefore = right.size;
     right.change(rows, at, rows[at + COUNT]);
     // EXISTS counts distinct rows, so one copy more or less disturbs nothing.

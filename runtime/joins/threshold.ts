@@ -32,12 +32,12 @@ export class Threshold extends MergingOperator {
 
   constructor(plan: PlanOf<'threshold'>, context: OperatorContext) {
     super(plan, context);
-    const { account, texts } = context;
+    const { account } = context;
     const width = this.inputWidth;
     this.#matcher = new Matcher(plan, context);
     this.#next = CURRENT + 1 + this.#matcher.widths[RIGHT];
     this.#keys = new KeyTable(account, plan.keys.length, 2 * this.#next - CURRENT);
-    this.#bags = new SortedBags(account, { width, order: rowOrder(plan.order, texts, width) });
+    this.#bags = new SortedBags(account, { width, order: rowOrder(plan.order, context, width) });
     this.#changed = new Worklist(this.#keys.records, CHANGED);
   }
 

@@ -1,20 +1,27 @@
 /** Keepers for rows that never leave, or leave in the order that they came. Each change: amortised O(1). */
+import type { Estimator } from '../aggregates/estimator.js';
 import type { Extreme } from '../aggregates/extreme.js';
 import type { Summary } from '../aggregates/summary.js';
 import { TwoStacks } from '../aggregates/two-stacks.js';
 import { COUNT } from '../rows.js';
 import type { Account } from '../state/memory.js';
-import { Slab } from '../state/slab.js';
+import { NONE, Slab } from '../state/slab.js';
 import { isNull, NULL } from '../values.js';
 import type { Keeper } from './keeper.js';
 
 /** One summary. Rows may leave only if its aggregates are reversible. */
-export function running(summary: Summary): Keeper {
+export function running(estimator: Estimator): Keeper {
+  const { summary } = estimator;
   return {
     width: summary.width,
     create: (groups, slot) => summary.empty(groups, slot),
     change: (groups, slot, rows, at) => summary.addRow(groups, slot, rows, at),
-    results: (groups, slot, into) => summary.results(groups, slot, into, 0),
+    results: (groups, slot, into, doubts) => estimator.results(groups, slot, into, 0, doubts),
+    moveOut(groups, slot, intoSlot) {
+      if (intoSlot !== NONE) summary.merge(groups, intoSlot, groups, slot);
+      summary.release(groups, slot);
+      summary.empty(groups, slot);
+    },
   };
 }
 

@@ -1,20 +1,25 @@
 import { refuse } from '../errors.js';
+import { MINUTE_MS } from '../time.js';
 import type { Cursor } from './cursor.js';
 import { parseDuration, parseUnit } from './parse-duration.js';
 import { parseExpression } from './parse-expression.js';
 import { parseFromItem, parseQuery } from './parse-query.js';
 import { parseType } from './parse-type.js';
-import type {
-  Alert,
-  AlertRule,
-  ColumnDefinition,
-  DeclaredStream,
-  DeclaredTable,
-  Definition,
-  InertClause,
-  Name,
-  StandingQuery,
+import {
+  type Alert,
+  type AlertRule,
+  type ColumnDefinition,
+  type DeclaredStream,
+  type DeclaredTable,
+  type Definition,
+  type Name,
+  ORDINARY,
+  type Standing,
+  type StandingQuery,
+  type StreamLimits,
 } from './syntax.js';
+
+const UNIQUE_WITHIN_MS = 10 * MINUTE_MS;
 
 /** What follows CREATE. */
 export function parseDefinition(cursor: Cursor): Definition {
@@ -39,24 +44,44 @@ function parseDeclaredStream(cursor: Cursor, name: Name): DeclaredStream {
   let latenessMs: number | undefined;
   let key: Name[] = [];
   let retainMs = 0;
-  const inert: InertClause[] = [];
+  let limits: StreamLimits = {};
+  let unique: DeclaredStream['unique'];
   for (;;) {
     if (timeBy === undefined && cursor.acceptPhrase('TIME', 'BY')) timeBy = cursor.name('a column');
     else if (timeBy !== undefined && cursor.accept('LATENESS')) latenessMs = parseDuration(cursor, 0);
     else if (cursor.accept('KEY')) key = parseNames(cursor);
     else if (cursor.accept('RETAIN')) retainMs = parseDuration(cursor);
-    else if (!acceptInert(cursor, inert, STREAM_LIMITS)) break;
+    else if (key.length > 0 && cursor.accept('LIMIT')) limits = { ...limits, keysMax: cursor.wholeNumber(1) };
+    else if (key.length > 0 && cursor.accept('IDLE')) limits = { ...limits, idleMs: parseDuration(cursor) };
+    else if (cursor.accept('RATE')) limits = { ...limits, rate: parseRate(cursor) };
+    else if (cursor.accept('UNIQUE')) unique = parseUnique(cursor);
+    else break;
   }
+  if (['LIMIT', 'IDLE'].includes(cursor.keyword()))
+    refuse('syntax', cursor.peek().span, `${cursor.keyword()} belongs after KEY`, 'name the key first: KEY sensor');
   if (cursor.keyword() === 'LATENESS') {
     refuse('syntax', cursor.peek().span, 'LATENESS belongs after TIME BY', 'name the time column first: TIME BY time');
   }
-  return { kind: 'declared-stream', name, columns, timeBy, latenessMs, key, retainMs, inert };
+  return { kind: 'declared-stream', name, columns, timeBy, latenessMs, key, retainMs, limits, unique };
+}
+
+function parseRate(cursor: Cursor): StreamLimits['rate'] {
+  if (cursor.peek().kind !== 'number' || !(Number(cursor.peek().text) > 0)) cursor.fail('a number above 0');
+  const count = Number(cursor.take().text);
+  cursor.expect('PER');
+  return { count, perMs: cursor.peek().kind === 'number' ? parseDuration(cursor) : parseUnit(cursor) };
+}
+
+function parseUnique(cursor: Cursor): DeclaredStream['unique'] {
+  return { columns: parseNames(cursor), withinMs: cursor.accept('WITHIN') ? parseDuration(cursor) : UNIQUE_WITHIN_MS };
 }
 
 function parseColumnDefinition(cursor: Cursor): ColumnDefinition {
   const name = cursor.name('a name for the column');
   const type = parseType(cursor);
-  return { name, type, inSeconds: type === 'TIMESTAMP' && cursor.acceptPhrase('IN', 'SECONDS') };
+  const lengthMax =
+    type === 'TEXT' && cursor.keyword() === '(' ? cursor.enclosed(() => cursor.wholeNumber(1)) : undefined;
+  return { name, type, lengthMax, inSeconds: type === 'TIMESTAMP' && cursor.acceptPhrase('IN', 'SECONDS') };
 }
 
 function parseTable(cursor: Cursor): DeclaredTable {
@@ -73,56 +98,39 @@ function parseTable(cursor: Cursor): DeclaredTable {
     primaryKey = column === undefined ? cursor.enclosed(() => parseNames(cursor)) : [column.name];
   };
   cursor.enclosed(() => cursor.list(parseEntry));
-  return { kind: 'table', name, columns, primaryKey };
+  return {
+    kind: 'table',
+    name,
+    columns,
+    primaryKey,
+    rowsMax: cursor.accept('LIMIT') ? cursor.wholeNumber(1) : undefined,
+  };
 }
 
-/** How to read past each clause, after its first word. */
-type InertClauses = Readonly<Record<string, (cursor: Cursor) => unknown>>;
-
-const STREAM_LIMITS: InertClauses = {
-  LIMIT: (cursor) => cursor.wholeNumber(1),
-  IDLE: parseDuration,
-  RATE(cursor) {
-    if (cursor.peek().kind !== 'number') cursor.fail('a number');
-    cursor.take();
-    cursor.expect('PER');
-    parseUnit(cursor);
-  },
-};
-
-const QUERY_OPTIONS: InertClauses = { EXACT() {}, PRIORITY: (cursor) => cursor.wholeNumber(0) };
-
-function acceptInert(cursor: Cursor, found: InertClause[], clauses: InertClauses): boolean {
-  const first = cursor.peek().span;
-  const keyword = Object.keys(clauses).find((candidate) => cursor.accept(candidate));
-  if (keyword === undefined) return false;
-  clauses[keyword](cursor);
-  found.push({ keyword, span: cursor.spanFrom(first) });
-  return true;
-}
-
-function parseQueryOptions(cursor: Cursor): InertClause[] {
-  const inert: InertClause[] = [];
-  while (acceptInert(cursor, inert, QUERY_OPTIONS));
-  return inert;
+function parseStanding(cursor: Cursor): Standing {
+  for (let standing = ORDINARY; ; ) {
+    if (cursor.accept('EXACT')) standing = { ...standing, isExact: true };
+    else if (cursor.accept('PRIORITY')) standing = { ...standing, priority: cursor.wholeNumber(0) };
+    else return standing;
+  }
 }
 
 function parseStandingQuery(cursor: Cursor, kind: StandingQuery['kind'], name: Name): StandingQuery {
-  const inert = parseQueryOptions(cursor);
+  const standing = parseStanding(cursor);
   cursor.expect('AS');
-  return { kind, name, query: parseQuery(cursor), inert };
+  return { kind, name, query: parseQuery(cursor), standing };
 }
 
 function parseAlert(cursor: Cursor): Alert {
   const name = cursor.name('a name for the alert');
   const by = cursor.accept('BY') ? parseNames(cursor) : [];
-  const inert = parseQueryOptions(cursor);
+  const standing = parseStanding(cursor);
   const rule = cursor.accept('ON') ? parseSilence(cursor) : parseCondition(cursor);
   let severity: string | undefined;
   if (cursor.accept('SEVERITY')) {
     severity = cursor.peek().kind === 'string' ? cursor.take().text : cursor.name('a severity').text.toLowerCase();
   }
-  return { kind: 'alert', name, by, rule, severity, inert };
+  return { kind: 'alert', name, by, rule, severity, standing };
 }
 
 function parseSilence(cursor: Cursor): AlertRule {

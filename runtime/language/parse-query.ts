@@ -1,5 +1,6 @@
 import { refuse, type Span } from '../errors.js';
 import type { Cursor } from './cursor.js';
+import { parseDuration } from './parse-duration.js';
 import { parseExpression, parseList } from './parse-expression.js';
 import { parseFill, parseWindow } from './parse-window.js';
 import type {
@@ -20,7 +21,7 @@ const CHAIN_MAX = 64;
 const STREAM_OPERATORS: readonly StreamOperator[] = ['ISTREAM', 'DSTREAM', 'RSTREAM'];
 /** Words that may follow an item, and so are no alias unless AS says so. */
 const AFTER_ITEM = ['FROM', 'ORDER', 'LIMIT'];
-const AFTER_FROM = `WHERE GROUP HAVING ORDER LIMIT FILL JOIN LEFT RIGHT FULL INNER CROSS NATURAL ON USING UNION
+const AFTER_FROM = `WHERE GROUP HAVING ORDER LIMIT FILL JOIN LEFT RIGHT FULL INNER CROSS NATURAL ON USING UNION WITHIN
   FIRE FOR CLEAR SEVERITY SILENT`.split(/\s+/);
 
 export function isAtQuery(cursor: Cursor): boolean {
@@ -122,10 +123,19 @@ function parseFrom(cursor: Cursor): FromSyntax {
     const right = parseFromItem(cursor);
     if (cursor.keyword() === 'USING')
       refuse('unsupported', cursor.peek().span, 'USING is not supported', 'write ON a.x = b.x');
+    const withinBefore = parseWithin(cursor);
     if (join.keeps !== undefined) cursor.expect('ON');
     const hasCondition = join.keeps !== undefined || (!isComma && cursor.accept('ON'));
-    left = { kind: 'join', keeps: join.keeps, left, right, on: hasCondition ? parseExpression(cursor) : undefined };
+    const on = hasCondition ? parseExpression(cursor) : undefined;
+    left = { kind: 'join', keeps: join.keeps, left, right, on, within: withinBefore ?? parseWithin(cursor) };
   }
+}
+
+function parseWithin(cursor: Cursor): { durationMs: number; span: Span } | undefined {
+  const first = cursor.peek().span;
+  if (cursor.keyword() !== 'WITHIN') return undefined;
+  cursor.take();
+  return { durationMs: parseDuration(cursor, 0), span: cursor.spanFrom(first) };
 }
 
 function acceptJoin(cursor: Cursor): { keeps: 'left' | 'right' | undefined } | undefined {

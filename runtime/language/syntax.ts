@@ -91,6 +91,8 @@ export type FromSyntax =
       readonly left: FromSyntax;
       readonly right: FromItem;
       readonly on: ExpressionSyntax | undefined;
+      /** The readings of a pair are at most this far apart. */
+      readonly within?: { readonly durationMs: number; readonly span: Span } | undefined;
     };
 
 export interface OrderItem {
@@ -138,12 +140,26 @@ export interface ColumnDefinition {
   readonly type: ColumnType;
   /** `TIMESTAMP IN SECONDS`. */
   readonly inSeconds: boolean;
+  /** `TEXT(24)`. */
+  readonly lengthMax: number | undefined;
 }
 
-/** A clause about memory. These parse, so that one queries file runs anywhere, and earn a warning. */
-export interface InertClause {
-  readonly keyword: string;
-  readonly span: Span;
+/** How a query fares under overload. */
+export interface Standing {
+  /** It is never approximated. */
+  readonly isExact: boolean;
+  /** The higher, the later it gives anything up. */
+  readonly priority: number;
+}
+
+export const ORDINARY: Standing = { isExact: false, priority: 0 };
+
+/** What a stream declares of its size. Each is left out where it says nothing. */
+export interface StreamLimits {
+  readonly keysMax?: number | undefined;
+  readonly idleMs?: number;
+  /** At most `count` readings in each `perMs`. */
+  readonly rate?: { readonly count: number; readonly perMs: number } | undefined;
 }
 
 export interface DeclaredStream {
@@ -154,7 +170,8 @@ export interface DeclaredStream {
   readonly latenessMs: number | undefined;
   readonly key: readonly Name[];
   readonly retainMs: number;
-  readonly inert: readonly InertClause[];
+  readonly limits: StreamLimits;
+  readonly unique: { readonly columns: readonly Name[]; readonly withinMs: number } | undefined;
 }
 
 export interface DeclaredTable {
@@ -162,13 +179,14 @@ export interface DeclaredTable {
   readonly name: Name;
   readonly columns: readonly ColumnDefinition[];
   readonly primaryKey: readonly Name[];
+  readonly rowsMax: number | undefined;
 }
 
 export interface StandingQuery {
   readonly kind: 'stream' | 'view';
   readonly name: Name;
   readonly query: QuerySyntax;
-  readonly inert: readonly InertClause[];
+  readonly standing: Standing;
 }
 
 export type AlertRule =
@@ -195,7 +213,7 @@ export interface Alert {
   readonly by: readonly Name[];
   readonly rule: AlertRule;
   readonly severity: string | undefined;
-  readonly inert: readonly InertClause[];
+  readonly standing: Standing;
 }
 
 export type Definition = DeclaredStream | DeclaredTable | StandingQuery | Alert;

@@ -1,4 +1,4 @@
-import { compileExpression, type Evaluate } from '../expressions/evaluate.js';
+import { compilePoint, type Evaluate } from '../expressions/evaluate.js';
 import type { PlanOf } from '../planning/plan.js';
 import { COUNT, HEADER_WIDTH, TIME } from '../rows.js';
 import { type OperatorContext, UnaryOperator } from './operator.js';
@@ -32,8 +32,8 @@ export class Filter extends UnaryOperator {
     super(plan, context);
     this.#isAdaptive = context.isAdaptive && plan.conditions.length > 1;
     this.#tests = plan.conditions.map((condition) => ({
-      evaluate: compileExpression(condition, context),
-      measure: compileExpression(condition, { ...context, gauge: this.#gauge }),
+      evaluate: compilePoint(condition, context),
+      measure: compilePoint(condition, { ...context, gauge: this.#gauge }),
       work: 0,
       rejected: 0,
     }));

@@ -28,7 +28,7 @@ export abstract class MergingOperator extends Operator {
     this.#ports = plan.inputs.map(({ names, streams }) => {
       const stride = HEADER_WIDTH + names.length;
       const port: Port = {
-        queue: new RowQueue(context.account, stride),
+        queue: new RowQueue(context.queueAccount, stride),
         isTimeless: streams.length === 0 && plan.streams.length > 0,
         startMs: undefined,
         throughMs: -Infinity,

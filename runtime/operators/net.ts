@@ -8,7 +8,7 @@ const BALANCE = 0;
 
 /**
  * Nets out each instant, so that a row which leaves and enters again is no change. Emits the rows lost and then the
- * rows gained, or one of those sorts as a stream. Memory: the distinct rows that change in one instant.
+ * rows gained, or one of those sorts as a stream. Memory: the distinct rows that differ from those of the instant before.
  */
 export class Net extends InstantOperator {
   readonly #keep: PlanOf<'net'>['keep'];
@@ -30,7 +30,9 @@ export class Net extends InstantOperator {
   protected accept(rows: Float64Array, at: number): void {
     this.#instantMs = rows[at + TIME];
     const change = this.#changes.obtain(rows, at, this.#columns);
-    this.#changes.records.data[change + BALANCE] += rows[at + COUNT];
+    const { data } = this.#changes.records;
+    data[change + BALANCE] += rows[at + COUNT];
+    if (data[change + BALANCE] === 0) this.#changes.remove(change);
   }
 
   protected override settle(timeMs: number): void {

@@ -1,21 +1,32 @@
-import type { Functions } from '../functions/registry.js';
+import type { Lapses } from '../estimates/lapses.js';
+import type { EvaluationContext } from '../expressions/evaluate.js';
 import type { Plan } from '../planning/plan.js';
 import { HEADER_WIDTH, TIME } from '../rows.js';
+import type { KeyLimits, KeyRoster } from '../state/key-roster.js';
 import type { Account } from '../state/memory.js';
-import type { TextPool } from '../state/text-pool.js';
 import type { Consumer, Outlet } from './outlet.js';
 
 /** What the engine gives each operator. */
-export interface OperatorContext {
-  readonly account: Account;
-  readonly texts: TextPool;
-  readonly functions: Functions;
+export interface OperatorContext extends EvaluationContext {
+  /** For rows that only wait their turn. Their number depends on the inputs and not on the query, so it is not foretold. */
+  readonly queueAccount: Account;
   readonly outlet: Outlet;
+  readonly lapses: Lapses;
+  readonly keyLimits: KeyLimits;
+  /** For the columns of its inputs, side by side. */
+  readonly mayEstimate: readonly boolean[];
   /** Whether it may change the order of its tests and probes as the data shifts. */
   readonly isAdaptive: boolean;
+  /** How much a store may keep of rows that no standing query needs, in case a question does. */
+  readonly lentBytesMax: number;
   /** The operator of its first input, if that is one. */
   readonly upstream: Operator | undefined;
+  /** Whether an alert depends on it, so that no key which it knows may be given up. */
+  isForAlert(): boolean;
 }
+
+/** A window that is cut short keeps this share of its rows. The rest leave at once, which itself takes room further on. */
+export const KEPT_SHARE = 15 / 16;
 
 /** Something that can send all the rows that it stands for now, as if they had entered at `timeMs`. */
 export interface Holder {
@@ -24,6 +35,8 @@ export interface Holder {
 
 /** One running step of a plan. Unless it names a deadline it has no business with time, and only passes it on. */
 export abstract class Operator {
+  /** For one that keeps state by key. */
+  readonly roster: KeyRoster | undefined = undefined;
   protected readonly outlet: Outlet;
   /** The columns of its first input, and the length of such a row with its header. */
   protected readonly inputWidth: number;
@@ -55,6 +68,31 @@ export abstract class Operator {
   advance(throughMs: number): void {
     this.settleThrough(throughMs);
     this.outlet.advance(throughMs);
+  }
+
+  /** How many rows it may yet send in one instant, for which those after it will need room. */
+  burstRows(): number {
+    return 0;
+  }
+
+  /** What it will itself need at such a time. */
+  reservedBytes(): number {
+    return 0;
+  }
+
+  /** Gives up some accuracy for memory, or at least stops growing. Returns false if it has nothing left to give. */
+  relieve(_mayEvict: boolean): boolean {
+    return this.roster?.narrow(false) !== undefined;
+  }
+
+  /** Whether it has given up anything that it could take back. */
+  get isNarrowed(): boolean {
+    return this.roster?.isNarrowed ?? false;
+  }
+
+  /** Takes back what it can without growing by more than this. */
+  recover(spareBytes: number): void {
+    this.roster?.widen(spareBytes);
   }
 
   /** Lets go of whatever it has a hold on in other operators. */

@@ -57,7 +57,10 @@ export class Outlet {
 
   /** Starts a row, and returns the offset in `rows` at which the caller is to write its columns. */
   add(timeMs: number, count: number): number {
-    if (this.#end === this.rows.length) this.flush();
+    if (this.#end === this.rows.length) {
+      this.flush();
+      this.#account.budget.onPause?.();
+    }
     const at = this.#end;
     this.#end += this.stride;
     this.rows[at + TIME] = timeMs;
@@ -84,7 +87,9 @@ export class Outlet {
     this.#deliver((consumer) => consumer.push(this.rows, 0, end));
   }
 
+  /** It begins once, however many operators take their turn behind it. */
   begin(startMs: number): void {
+    if (this.startMs !== undefined) return;
     this.startMs = startMs;
     this.throughMs = startMs - 1;
     this.#deliver((consumer) => consumer.begin(startMs));

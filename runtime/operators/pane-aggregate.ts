@@ -1,144 +1,153 @@
-import type { Run } from '../aggregates/aggregate.js';
-import { summaryOf } from '../aggregates/calls.js';
-import { createRun, type Summary } from '../aggregates/summary.js';
-import { TwoStacks } from '../aggregates/two-stacks.js';
 import { Calendar } from '../calendar.js';
+import { HEARD, OPEN_PANE, PaneGroups } from '../panes/pane-groups.js';
+import type { PaneQueues } from '../panes/pane-queues.js';
 import type { PlanOf } from '../planning/plan.js';
-import { offsetOfColumn, TIME } from '../rows.js';
-import { type KeyOffsets, KeyTable } from '../state/key-table.js';
+import { TIME } from '../rows.js';
+import type { KeyRoster } from '../state/key-roster.js';
 import { copyValues } from '../state/memory.js';
 import { NONE } from '../state/slab.js';
 import { type OperatorContext, UnaryOperator } from './operator.js';
-
-const RUN_ROWS = 128;
-
-// A group's record. Where windows overlap, its queue of closed panes follows the open one.
-const IS_OPEN = 0;
-const OPEN_PANE = 1;
 
 /**
  * Aggregates over a window that slides in steps, and emits every group's row at each boundary. Input and output are
  * append-only.
  *
  * It keeps no rows. Time is cut wherever a window starts or ends, at most twice a slide, and each group has one summary
- * for each pane in which it had a row. Each row: O(1). Each cut: amortised O(1) for each group, however long the range.
+ * for each pane in which it had a row. Each row: O(1). Each cut: amortised O(1) for each group, however long the range,
+ * plus the size of its synopses.
+ *
+ * A key keeps its place for a while after its last row, or a flood of new keys at the start of a window could take it.
  */
 export class PaneAggregate extends UnaryOperator {
+  override readonly roster: KeyRoster;
   readonly #calendar: Calendar;
   readonly #lagMs: number;
   readonly #opens: boolean;
-  readonly #key: KeyOffsets;
-  readonly #summary: Summary;
-  readonly #run: Run;
-  readonly #groups: KeyTable;
-  /** Absent where windows do not overlap, since the open pane is then the whole window. */
-  readonly #closedPanes: TwoStacks | undefined;
-  readonly #queueAt: number;
-  readonly #nothing: Float64Array;
+  readonly #keyCount: number;
+  readonly #keepMs: number;
+  readonly #groups: PaneGroups;
+  /** Room for a whole window's state, and for the same without its oldest pane. */
+  readonly #totals: Float64Array;
   /** Where the open pane ends, exclusive. */
   #cutMs = Infinity;
 
   constructor(plan: PlanOf<'panes'>, context: OperatorContext) {
     super(plan, context);
-    const { account } = context;
+    const { rangeMs, slideMs } = plan.steps;
+    const { idleMs, isDeclared } = context.keyLimits;
     this.#calendar = new Calendar(plan.steps);
     this.#lagMs = plan.lagMs;
     this.#opens = plan.opens;
-    this.#key = plan.keys.map(offsetOfColumn);
-    this.#summary = summaryOf(
-      plan.calls.map((call, place) => ({ call, place })),
-      context,
-    );
-    this.#run = createRun(this.inputStride, RUN_ROWS);
-    this.#closedPanes = plan.steps.rangeMs > plan.steps.slideMs ? new TwoStacks(account, this.#summary) : undefined;
-    this.#queueAt = OPEN_PANE + this.#summary.width;
-    this.#groups = new KeyTable(account, this.#key.length, this.#queueAt + (this.#closedPanes?.queueWidth ?? 0));
-    this.#nothing = account.floats(this.#summary.width);
-    this.#summary.empty(this.#nothing, 0);
+    this.#keyCount = plan.keys.length;
+    this.#keepMs = isDeclared || idleMs < Infinity ? idleMs : Math.max(rangeMs, slideMs);
+    this.#groups = new PaneGroups(plan, context, { rangeMs, stepMs: slideMs, triesExact: true, ownFields: () => 0 });
+    this.roster = this.#groups.roster;
+    const { summary } = this.#groups;
+    this.#totals = context.account.floats(2 * summary.width);
+    for (const at of [0, summary.width]) summary.empty(this.#totals, at);
   }
 
   override begin(startMs: number): void {
     super.begin(startMs);
     this.#cutMs = this.#cutAfter(startMs - 1);
-    if (this.#opens && !this.#isBoundary(startMs)) this.#emit(startMs, NONE, this.#nothing, 0);
+    if (this.#opens && !this.#isBoundary(startMs)) this.#emit(startMs, NONE, this.#totals, 0);
   }
 
   override deadlineMs(): number {
-    // With keys and no groups there is nothing to say, so a gap of years costs no more than one of seconds.
-    return this.#groups.records.size === 0 && this.#key.length > 0 ? Infinity : this.#cutMs;
+    // With keys and no rows there is nothing to say, so a gap of years costs no more than one of seconds.
+    const isEmpty = this.#groups.openSinceMs === Infinity && !this.#groups.closed?.nodes.size;
+    return isEmpty && this.#keyCount > 0 ? Infinity : this.#cutMs;
   }
 
   /** A window leaves out its own boundary, so a cut is settled before the rows of its instant, not after. */
   push(rows: Float64Array, start: number, end: number): void {
-    for (let at = start; at < end; at = this.#addRun(rows, at, end)) {
+    for (let at = start; at < end; at = this.#groups.addRun(rows, at, end, TIME, this.#cutMs + this.#lagMs)) {
       const timeMs = rows[at + TIME] - this.#lagMs;
+      this.#groups.relieveIfTight();
       if (timeMs < this.#cutMs) continue;
       this.settleThrough(timeMs);
+      if (this.#cutMs <= timeMs) for (const group of this.roster.all()) this.#forgetIfIdle(group, timeMs);
       this.#cutMs = this.#cutAfter(timeMs);
     }
   }
 
+  /** One boundary's rows leave as the next one's enter. */
+  override burstRows(): number {
+    return 2 * this.roster.records.size;
+  }
+
+  override reservedBytes(): number {
+    return this.#groups.reservedBytes;
+  }
+
+  override relieve(mayEvict: boolean): boolean {
+    return this.#groups.relieve(mayEvict);
+  }
+
+  override get isNarrowed(): boolean {
+    return this.#groups.isNarrowed;
+  }
+
+  override recover(spareBytes: number): void {
+    this.#groups.recover(spareBytes, this.outlet.throughMs as number);
+  }
+
   protected override settle(cutMs: number): void {
+    const groups = this.#groups;
+    const { roster, closed } = groups;
     const isBoundary = this.#isBoundary(cutMs);
-    if (isBoundary && this.#key.length === 0 && this.#groups.records.size === 0)
-      this.#emit(cutMs, NONE, this.#nothing, 0);
-    for (let group = this.#groups.first(); group !== NONE; group = this.#groups.after(group)) {
-      if (this.#closedPanes !== undefined) this.#slide(group, this.#closedPanes, cutMs, isBoundary);
-      else if (isBoundary) this.#emit(cutMs, group, this.#groups.records.data, group + OPEN_PANE);
+    const startMs = groups.openSinceMs - this.#lagMs;
+    const isCrowded = roster.isGathering && !roster.limits.isDeclared;
+    let isAnyEmitted = false;
+    for (let group = roster.first(); group !== NONE; group = roster.after(group)) {
+      // Where keys are being turned away, one that has been seen just once has not earned its place.
+      const isStranger = isCrowded && groups.openRows(group) === 1 && groups.data[group + HEARD] === -Infinity;
+      const hasRows = closed === undefined ? groups.openRows(group) > 0 : true;
+      if (closed === undefined && hasRows && isBoundary) this.#emit(cutMs, group, groups.data, group + OPEN_PANE);
+      groups.close(group, startMs, cutMs);
+      if (closed !== undefined && !isBoundary) continue;
+      isAnyEmitted = (closed === undefined ? hasRows : this.#slide(group, closed, cutMs)) || isAnyEmitted;
+      this.#forgetIfIdle(group, isStranger ? Infinity : cutMs);
     }
-    if (this.#closedPanes === undefined) this.#groups.clear();
+    if (isBoundary && this.#keyCount === 0 && !isAnyEmitted) this.#emit(cutMs, NONE, this.#totals, 0);
+    groups.openSinceMs = Infinity;
     this.#cutMs = this.#cutAfter(cutMs);
   }
 
-  /** Adds rows to the open pane for as long as they belong there and the run has room. Returns where it stopped. */
-  #addRun(rows: Float64Array, start: number, end: number): number {
-    const run = this.#run;
-    const { recordAts, stride } = run;
+  /** Emits a group's window, if that has any rows, and drops the panes that the next one leaves out. */
+  #slide(group: number, panes: PaneQueues, boundaryMs: number): boolean {
+    const { data, queueAt, summary } = this.#groups;
+    const [queue, totals] = [group + queueAt, this.#totals];
+    const startMs = this.#calendar.startOf(boundaryMs);
+    const oldestMs = panes.expire(data, queue, startMs);
+    if (oldestMs === Infinity) return false;
+    panes.total(data, queue, -Infinity, totals, 0);
+    if (oldestMs < startMs) panes.total(data, queue, startMs, totals, summary.width);
+    this.#emit(boundaryMs, group, totals, 0, oldestMs < startMs ? oldestMs : undefined);
+    summary.release(totals, summary.width);
+    summary.release(totals, 0);
+    summary.emptyFixed(totals, 0);
+    panes.expire(data, queue, this.#calendar.startOf(this.#calendar.boundaryAfter(boundaryMs)));
+    return true;
+  }
+
+  #forgetIfIdle(group: number, timeMs: number): void {
+    const { closed, data, queueAt, roster } = this.#groups;
+    if (closed !== undefined && closed.oldest(data, group + queueAt) !== NONE) return;
+    if (group === roster.overflow || timeMs - data[group + HEARD] >= this.#keepMs) this.#groups.remove(group);
+  }
+
+  /** `blurredSinceMs` is where the state's oldest pane starts, if that is before the window does. */
+  #emit(timeMs: number, group: number, state: Float64Array, stateAt: number, blurredSinceMs?: number): void {
     const groups = this.#groups;
-    const key = this.#key;
-    const endMs = this.#cutMs + this.#lagMs;
-    let length = 0;
-    let at = start;
-    for (; at < end && length < RUN_ROWS && rows[at + TIME] < endMs; at += stride) {
-      const group = groups.find(rows, at, key);
-      recordAts[length++] = group === NONE ? this.#addGroup(rows, at) : group;
-    }
-    Object.assign(run, { rows, start, length });
-    const { data } = groups.records;
-    this.#summary.addRun(data, OPEN_PANE, run);
-    if (this.#closedPanes !== undefined)
-      for (let index = 0; index < length; index++) data[recordAts[index] + IS_OPEN] = 1;
-    return at;
-  }
-
-  #addGroup(rows: Float64Array, at: number): number {
-    const group = this.#groups.insert(rows, at, this.#key);
-    const groups = this.#groups.records.data;
-    this.#summary.empty(groups, group + OPEN_PANE);
-    this.#closedPanes?.create(groups, group + this.#queueAt);
-    return group;
-  }
-
-  /** Closes a group's open pane and, at a boundary, emits its window and drops the panes that the next one leaves out. */
-  #slide(group: number, panes: TwoStacks, cutMs: number, isBoundary: boolean): void {
-    const groups = this.#groups.records.data;
-    const queue = group + this.#queueAt;
-    if (groups[group + IS_OPEN] === 1) {
-      panes.push(groups, queue, groups, group + OPEN_PANE, cutMs);
-      this.#summary.empty(groups, group + OPEN_PANE);
-      groups[group + IS_OPEN] = 0;
-    }
-    if (!isBoundary) return;
-    this.#emit(cutMs, group, panes.merged(groups, queue), 0);
-    const nextStartMs = this.#calendar.startOf(this.#calendar.boundaryAfter(cutMs));
-    while (panes.oldestStamp(groups, queue) <= nextStartMs) panes.dropOldest(groups, queue);
-    if (panes.oldestStamp(groups, queue) === Infinity) this.#groups.remove(group);
-  }
-
-  #emit(timeMs: number, group: number, state: Float64Array, stateAt: number): void {
+    const blur =
+      blurredSinceMs === undefined
+        ? undefined
+        : { inner: this.#totals, at: groups.summary.width, startMs: blurredSinceMs, delayMs: 0 };
+    const doubts = groups.doubtsOf(group, timeMs, this.#calendar.startOf(timeMs) + this.#lagMs, blur);
     const into = this.outlet.add(timeMs, 1);
-    copyValues(this.outlet.rows, into, this.#groups.records.data, group + this.#groups.keyAt, this.#key.length);
-    this.#summary.results(state, stateAt, this.outlet.rows, into + this.#key.length);
+    copyValues(this.outlet.rows, into, groups.data, group + this.roster.keyAt, this.#keyCount);
+    groups.estimator.results(state, stateAt, this.outlet.rows, into + this.#keyCount, doubts);
   }
 
   #isBoundary(timeMs: number): boolean {

@@ -20,7 +20,7 @@ export class Rstream extends MergingOperator {
     super(plan, context);
     this.#calendars = plan.boundaries.map((steps) => new Calendar(steps));
     this.#bag = new IndexedBag(context.account, this.inputWidth, [[]]);
-    this.#order = plan.order.length > 0 ? rowOrder(plan.order, context.texts) : undefined;
+    this.#order = plan.order.length > 0 ? rowOrder(plan.order, context) : undefined;
   }
 
   override deadlineMs(): number {

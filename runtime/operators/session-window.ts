@@ -1,10 +1,12 @@
+import type { Lapses } from '../estimates/lapses.js';
 import type { PlanOf } from '../planning/plan.js';
 import { COUNT, TIME } from '../rows.js';
+import type { KeyRoster } from '../state/key-roster.js';
 import { NONE } from '../state/slab.js';
 import { Timers } from '../state/timers.js';
-import { type Holder, InstantOperator, type OperatorContext } from './operator.js';
+import { type Holder, InstantOperator, KEPT_SHARE, type OperatorContext } from './operator.js';
 import type { Outlet } from './outlet.js';
-import { FIRST_OWN_FIELD, Partitions, WAITING } from './partitions.js';
+import { FIRST_OWN_FIELD, Partitions, ROWS_ENOUGH, WAITING } from './partitions.js';
 
 const CLOSING_TIMER = FIRST_OWN_FIELD;
 const LEAVING_TIMER = FIRST_OWN_FIELD + 1;
@@ -14,7 +16,11 @@ const LEAVING_TIMER = FIRST_OWN_FIELD + 1;
  * linger, when the partition's next session closes. Memory: the rows of the open sessions and of those in the window.
  */
 export class SessionWindow extends InstantOperator implements Holder {
+  override readonly roster: KeyRoster;
+  /** The most that an open session keeps, which is limited only while memory is short. */
+  #rowsMax = Infinity;
   readonly #partitions: Partitions;
+  readonly #lapses: Lapses;
   readonly #closing: Timers;
   readonly #leaving: Timers;
   readonly #gapMs: number;
@@ -23,24 +29,51 @@ export class SessionWindow extends InstantOperator implements Holder {
   constructor(plan: PlanOf<'session'>, context: OperatorContext) {
     super(plan, context);
     const { account } = context;
-    this.#partitions = new Partitions(account, context.outlet, this.inputWidth, plan.partition, 2);
-    this.#closing = new Timers(account, this.#partitions.table.records, CLOSING_TIMER);
-    this.#leaving = new Timers(account, this.#partitions.table.records, LEAVING_TIMER);
+    this.#partitions = new Partitions(context, this.inputWidth, plan.partition, 2);
+    this.roster = this.#partitions.roster;
+    this.#lapses = context.lapses;
+    this.#closing = new Timers(account, this.roster.records, CLOSING_TIMER);
+    this.#leaving = new Timers(account, this.roster.records, LEAVING_TIMER);
     this.#gapMs = plan.gapMs;
     this.#lingers = plan.lingers;
   }
 
   override deadlineMs(): number {
-    return Math.min(this.#closing.earliestMs, this.#leaving.earliestMs);
+    return Math.min(this.#closing.earliestMs, this.#leaving.earliestMs, this.#partitions.idle.deadlineMs);
   }
 
   replay(into: Outlet, timeMs: number): void {
     this.#partitions.replay(into, timeMs);
   }
 
+  override burstRows(): number {
+    return this.#partitions.lists.size;
+  }
+
+  override relieve(): boolean {
+    const partitions = this.#partitions;
+    const longest = this.roster.all().reduce((most, key) => Math.max(most, partitions.length(key + WAITING)), 0);
+    if (partitions.lists.size < ROWS_ENOUGH * this.roster.records.size && super.relieve(false)) return true;
+    if (longest <= 1) return false;
+    this.#rowsMax = Math.floor(KEPT_SHARE * longest);
+    for (const partition of this.roster.all()) this.#shorten(partition);
+    return true;
+  }
+
+  override get isNarrowed(): boolean {
+    return super.isNarrowed || this.#rowsMax < Infinity;
+  }
+
+  override recover(spareBytes: number): void {
+    super.recover(spareBytes);
+    if (this.#lapses.droppedUntilMs < (this.outlet.throughMs ?? -Infinity)) this.#rowsMax = Infinity;
+  }
+
   protected accept(rows: Float64Array, at: number): void {
     for (let copy = 0; copy < rows[at + COUNT]; copy++) {
-      this.#closing.set(this.#partitions.addWaiting(rows, at), rows[at + TIME] + this.#gapMs);
+      const partition = this.#partitions.addWaiting(rows, at);
+      this.#closing.set(partition, rows[at + TIME] + this.#gapMs);
+      if (this.#rowsMax < Infinity) this.#shorten(partition);
     }
   }
 
@@ -49,9 +82,20 @@ export class SessionWindow extends InstantOperator implements Holder {
     while (this.#leaving.earliestMs <= timeMs) {
       const partition = this.#leaving.takeEarliest();
       partitions.retire(partition, 0, timeMs);
-      if (partitions.length(partition + WAITING) === 0) partitions.table.remove(partition);
+      if (partitions.length(partition + WAITING) === 0) partitions.remove(partition, timeMs);
     }
     while (this.#closing.earliestMs <= timeMs) this.#close(this.#closing.takeEarliest(), timeMs);
+    for (let key = partitions.idle.take(timeMs); key !== NONE; key = partitions.idle.take(timeMs)) {
+      const isBusy = Math.min(this.#closing.dueMs(key), this.#leaving.dueMs(key)) < Infinity;
+      if (isBusy) partitions.idle.hear(key, timeMs);
+      else partitions.remove(key, timeMs);
+    }
+  }
+
+  #shorten(partition: number): void {
+    if (this.#partitions.length(partition + WAITING) < this.#rowsMax) return;
+    this.#partitions.dropWaiting(partition, this.#rowsMax);
+    this.#lapses.droppedUntilMs = Math.max(this.#lapses.droppedUntilMs, this.#closing.dueMs(partition));
   }
 
   #close(partition: number, timeMs: number): void {

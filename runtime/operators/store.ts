@@ -29,6 +29,7 @@ export class Store extends UnaryOperator implements History {
   heldSinceMs = Infinity;
   #retainMs = 0;
   #retainedRowsMax = 0;
+  #retainedRowsAllowed = 0;
 
   constructor(plan: PlanOf<'store'>, context: OperatorContext) {
     super(plan, context);
@@ -37,6 +38,10 @@ export class Store extends UnaryOperator implements History {
 
   get length(): number {
     return this.queue.length;
+  }
+
+  get rowBytes(): number {
+    return this.inputStride * Float64Array.BYTES_PER_ELEMENT;
   }
 
   get oldestMs(): number {
@@ -48,9 +53,33 @@ export class Store extends UnaryOperator implements History {
     super.begin(startMs);
   }
 
+  /** How many rows it holds only for RETAIN. */
+  get retainedLength(): number {
+    return this.#oldestNeeded() - this.queue.head;
+  }
+
   retain(durationMs: number, bytesMax: number): void {
-    this.#retainMs = durationMs;
-    this.#retainedRowsMax = bytesMax / (this.inputStride * Float64Array.BYTES_PER_ELEMENT);
+    this.#retainMs = Math.max(this.#retainMs, durationMs);
+    this.#retainedRowsMax = this.#retainedRowsAllowed = Math.max(this.#retainedRowsAllowed, bytesMax / this.rowBytes);
+  }
+
+  /** What is only retained goes first of all. */
+  override relieve(): boolean {
+    const { retainedLength } = this;
+    this.#retainedRowsMax = Math.min(this.#retainedRowsMax, this.length - Math.ceil(retainedLength / 2));
+    this.trim(this.outlet.throughMs ?? -Infinity);
+    return this.retainedLength < retainedLength;
+  }
+
+  override get isNarrowed(): boolean {
+    return this.#retainedRowsMax < this.#retainedRowsAllowed;
+  }
+
+  override recover(spareBytes: number): void {
+    this.#retainedRowsMax = Math.min(
+      this.#retainedRowsAllowed,
+      Math.max(this.#retainedRowsMax, this.length + spareBytes / this.rowBytes),
+    );
   }
 
   /** Windows read the queue when time advances, so the rows are not sent on. */
@@ -61,9 +90,13 @@ export class Store extends UnaryOperator implements History {
 
   override advance(throughMs: number): void {
     super.advance(throughMs);
+    this.trim(throughMs);
+  }
+
+  /** Lets go of the rows that no reader needs, unless they are retained. */
+  trim(throughMs: number): void {
     const { queue } = this;
-    let needed = queue.tail;
-    for (const { oldestNeeded } of this.readers) needed = Math.min(needed, oldestNeeded);
+    const needed = this.#oldestNeeded();
     while (queue.head < needed) {
       const timeMs = this.timeOf(queue.head);
       if (timeMs > throughMs - this.#retainMs && queue.length <= this.#retainedRowsMax) return;
@@ -79,6 +112,12 @@ export class Store extends UnaryOperator implements History {
   read(fromMs: number, throughMs: number): Float64Array {
     const end = this.#firstFrom(throughMs + 1);
     return this.queue.copy(Math.min(end, this.#firstFrom(fromMs)), end);
+  }
+
+  #oldestNeeded(): number {
+    let needed = this.queue.tail;
+    for (const { oldestNeeded } of this.readers) needed = Math.min(needed, oldestNeeded);
+    return needed;
   }
 
   #firstFrom(timeMs: number): number {

@@ -1,4 +1,4 @@
-import { compileExpression, type Evaluate } from '../expressions/evaluate.js';
+import { compileExpression, compilePoint, type Evaluate } from '../expressions/evaluate.js';
 import { type TurningPoints, turningPointsOf } from '../expressions/turning-points.js';
 import type { PlanOf } from '../planning/plan.js';
 import { COUNT, HEADER_WIDTH, offsetsOfColumns, TIME } from '../rows.js';
@@ -34,7 +34,7 @@ export class Temporal extends InstantOperator {
     super(plan, context);
     const { crossings, steps } = turningPointsOf(plan.expression, context.functions) as TurningPoints;
     this.#evaluate = compileExpression(plan.expression, context);
-    this.#crossings = crossings.map((crossing) => compileExpression(crossing, context));
+    this.#crossings = crossings.map((crossing) => compilePoint(crossing, context));
     this.#steps = steps;
     this.#rowsNeverLeave = plan.inputs[0].discipline === 'append-only';
     this.#columns = offsetsOfColumns(this.inputWidth);
@@ -66,7 +66,8 @@ export class Temporal extends InstantOperator {
       const value = this.#valueAt(this.#evaluate, record, timeMs);
       if (!isSame(value, data[record + VALUE])) {
         this.#emit(record, timeMs, -data[record + ROW + COUNT]);
-        data[record + VALUE] = value;
+        // Emitting may have swept a text or an estimate that no array held.
+        data[record + VALUE] = this.#valueAt(this.#evaluate, record, timeMs);
         this.#emit(record, timeMs, data[record + ROW + COUNT]);
       }
       this.#schedule(record, timeMs);

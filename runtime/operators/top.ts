@@ -24,11 +24,11 @@ export class Top extends UnaryOperator {
 
   constructor(plan: PlanOf<'top'>, context: OperatorContext) {
     super(plan, context);
-    const { account, texts } = context;
+    const { account } = context;
     const width = this.inputWidth;
     this.#key = plan.partition.map(offsetOfColumn);
     this.#partitions = new KeyTable(account, this.#key.length, BAG + 1);
-    this.#bags = new SortedBags(account, { width, order: rowOrder(plan.order, texts, width) });
+    this.#bags = new SortedBags(account, { width, order: rowOrder(plan.order, context, width) });
     this.#start = plan.limit.offset;
     this.#end = plan.limit.offset + plan.limit.count;
     this.#surplus = plan.inputs[0].discipline === 'append-only' ? account.floats(this.inputStride) : undefined;

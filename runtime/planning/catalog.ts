@@ -5,7 +5,7 @@ import type { StreamSchema } from '../input/schema.js';
 import type { Alert, Name, QuerySyntax, StandingQuery } from '../language/syntax.js';
 import { findByName, namesOf, suggest } from '../names.js';
 import type { TimeZone } from '../time-zone.js';
-import { makePlan, overPlans, type Plan } from './plan.js';
+import { makePlan } from './plan.js';
 import { planAlert } from './plan-alert.js';
 import { planStream, planView } from './plan-standing.js';
 import { NO_REACH, type Query, type Readable } from './query.js';
@@ -22,12 +22,22 @@ export const UNIT_TABLE: StreamSchema = {
   timeColumn: undefined,
   latenessMs: 0,
   retainMs: 0,
+  limits: { keysMax: 1 },
   zone: undefined,
 };
 
-export function readableOf({ kind, name, columns, key, timeColumn }: StreamSchema): Readable {
-  const step = kind === 'table' ? ({ kind, name } as const) : ({ kind: 'source', name, order: 'time' } as const);
-  return { kind, name, columns, key, timeColumn, plan: makePlan(step, [], namesOf(columns)), reach: NO_REACH };
+export function readableOf({ kind, name, columns, key, timeColumn, unique }: StreamSchema): Readable {
+  const step = kind === 'table' ? ({ kind, name } as const) : ({ kind: 'source', name, key, order: 'time' } as const);
+  return {
+    kind,
+    name,
+    columns,
+    key,
+    timeColumn,
+    unique: unique?.columns,
+    plan: makePlan(step, [], namesOf(columns)),
+    reach: NO_REACH,
+  };
 }
 
 /** What statements can read. Each can use only what stands above it, so there are no cycles. */
@@ -57,27 +67,17 @@ export class Catalog implements Environment {
         'put the window on the stream inside',
       );
     }
-    return planStream('', bindStatement(query, this), query.streamOperator, this.functions).readable;
+    return planStream('', bindStatement(query, this), query.streamOperator, this.functions, undefined).readable;
   }
 
   /** Plans a query, and lets later ones read it. */
   define(definition: StandingQuery | Alert, warn: (problem: Problem) => void): Query {
     const { name } = definition;
     const query = definition.kind === 'alert' ? planAlert(definition, this, warn) : this.#defineReadable(definition);
-    if (keepsEveryReading(query)) {
-      const hint =
-        'give the stream a window; to look something up for each reading, write RSTREAM (SELECT … FROM S [NOW] JOIN …)';
-      warn({
-        code: 'keeps-every-reading',
-        span: name.span,
-        message: `${name.text} joins a stream with no window, so its state only grows`,
-        hint,
-      });
-    }
-    return checked(query, name.span);
+    return checked({ ...query, standing: definition.standing }, name.span);
   }
 
-  #defineReadable({ kind, name, query: syntax }: StandingQuery): Query {
+  #defineReadable({ kind, name, query: syntax, standing }: StandingQuery): Query {
     if (kind === 'view' && syntax.streamOperator !== undefined) {
       refuse(
         'syntax',
@@ -87,10 +87,11 @@ export class Catalog implements Environment {
       );
     }
     const statement = bindStatement(syntax, this);
+    const priority = standing.isExact ? undefined : standing.priority;
     const { query, readable } =
       kind === 'view'
-        ? planView(name.text, statement, this.functions)
-        : planStream(name.text, statement, syntax.streamOperator, this.functions);
+        ? planView(name.text, statement, this.functions, priority)
+        : planStream(name.text, statement, syntax.streamOperator, this.functions, priority);
     this.readables.push(readable);
     return query;
   }
@@ -104,13 +105,4 @@ function checked(query: Query, span: Span): Query {
     `${query.name} takes more than ${PLAN_DEPTH_MAX} steps, one after another`,
     'use fewer layers of views',
   );
-}
-
-function keepsEveryReading({ plan }: Query): boolean {
-  const growing = overPlans<boolean>((step, of) => {
-    const stores = step.kind === 'join' || step.kind === 'threshold' || (step.kind === 'attach' && !step.probes);
-    const isEndless = ({ discipline, streams }: Plan): boolean => discipline === 'append-only' && streams.length > 0;
-    return (stores && step.inputs.some(isEndless)) || step.inputs.some((input) => input.kind !== 'stream' && of(input));
-  });
-  return growing(plan);
 }

@@ -1,13 +1,16 @@
 import { bindEdit, type Edit } from '../binding/bind-edit.js';
 import { bindStream, bindTable } from '../binding/bind-schema.js';
+import { BUILT_IN_ALERT, BUILT_IN_PREFIX, STATUS_STREAM } from '../budget/status-stream.js';
 import { type Problem, refuse, WeirError } from '../errors.js';
 import { type Extensions, Functions } from '../functions/registry.js';
 import type { StreamSchema } from '../input/schema.js';
 import { parseStatements } from '../language/parse-statements.js';
 import type { Definition, Name, Statement } from '../language/syntax.js';
 import { findByName, foldName, namesOf, suggest } from '../names.js';
+import { warnOfHoarding } from '../sizing/hoarding.js';
+import { Sizes } from '../sizing/sizes.js';
 import { TimeZone } from '../time-zone.js';
-import { Catalog, readableOf } from './catalog.js';
+import { Catalog, readableOf, UNIT_TABLE } from './catalog.js';
 import type { Query } from './query.js';
 
 const DEFINITIONS_MAX = 500;
@@ -46,6 +49,12 @@ export function compile(text: string, options: CompileOptions = {}): Program {
   return { ...program, edits };
 }
 
+/** The alert that tells when other alerts are impaired. It is in no program, and runs beside every one. */
+export function builtInAlert(program: Program): Query {
+  const [statement] = parseStatements(BUILT_IN_ALERT);
+  return amend(emptyProgram(program.catalog), statement as Extract<Statement, { kind: 'create' }>).queries[0];
+}
+
 export function compileEdit({ tables, catalog }: Program, { edit, span }: Extract<Statement, { kind: 'edit' }>): Edit {
   const { text } = edit.table;
   const table = findByName(tables, text);
@@ -71,6 +80,13 @@ export function amend(program: Program, statement: Exclude<Statement, { kind: 'e
     case 'create': {
       const { definition, replaces } = statement;
       const { name } = definition;
+      if (foldName(name.text).startsWith(BUILT_IN_PREFIX) && name.span.source !== BUILT_IN_ALERT)
+        refuse(
+          'duplicate-name',
+          name.span,
+          `names that start with ${BUILT_IN_PREFIX} are for what is built in`,
+          'choose another',
+        );
       if (indexOfDefinition(program, name) < 0) return withDefinition(program, definition);
       if (replaces) return redefined(program, name, definition);
       return refuse(
@@ -88,8 +104,12 @@ export function amend(program: Program, statement: Exclude<Statement, { kind: 'e
   }
 }
 
+export function sizesOf({ streams, tables, catalog }: Program): Sizes {
+  return new Sizes([UNIT_TABLE, STATUS_STREAM, ...streams, ...tables], catalog.functions);
+}
+
 function emptyProgram({ functions, zone }: Catalog): Program {
-  const catalog = new Catalog(functions, zone);
+  const catalog = new Catalog(functions, zone, [readableOf(STATUS_STREAM)]);
   return { streams: [], tables: [], queries: [], paused: new Set(), edits: [], warnings: [], definitions: [], catalog };
 }
 
@@ -121,11 +141,10 @@ function withDefinition(program: Program, definition: Definition, known: readonl
   const catalog = new Catalog(functions, zone, [...readables]);
   const warnings = [...program.warnings];
   const next = { ...program, catalog, warnings, definitions: [...program.definitions, definition] };
-  for (const { keyword, span } of definition.kind === 'table' ? [] : definition.inert) {
-    warnings.push({ code: 'no-effect', span, message: `${keyword} is accepted, but has no effect in this version` });
-  }
   if (definition.kind !== 'table' && definition.kind !== 'declared-stream') {
-    return { ...next, queries: [...program.queries, catalog.define(definition, (warning) => warnings.push(warning))] };
+    const query = catalog.define(definition, (warning) => warnings.push(warning));
+    warnings.push(...warnOfHoarding(query, definition.name.span, sizesOf(program)));
+    return { ...next, queries: [...program.queries, query] };
   }
   const schema =
     findByName(known, definition.name.text) ??

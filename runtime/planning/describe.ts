@@ -14,7 +14,8 @@ function describeExpression(expression: Expression, names: Names, isNested = fal
     return typeof value === 'string' ? `'${value.replaceAll("'", "''")}'` : String(value).toUpperCase();
   }
   const operator = expression.kind === 'operation' ? expression.operator : 'name' in expression ? expression.name : '';
-  const isInfix = expression.kind === 'operation' && !['CASE', 'CASE OF', 'COALESCE'].includes(operator);
+  const isInfix =
+    expression.kind === 'operation' && !['CASE', 'CASE OF', 'COALESCE', 'POSSIBLY', 'CERTAINLY'].includes(operator);
   const [first, ...rest] = expression.operands.map((operand) => describeExpression(operand, names, isInfix));
   if (!isInfix) return `${operator}(${[first ?? [], ...rest].flat().join(', ')})`;
   const forms: Record<string, string> = {
@@ -47,8 +48,8 @@ function describeLifetime(lifetime: Lifetime): string {
 }
 
 function describeAggregation({ keys, calls }: Aggregation, names: Names): string {
-  const called = calls.map(({ name, isDistinct, operands }) => {
-    return `${name}(${isDistinct ? 'DISTINCT ' : ''}${operands.map(({ index }) => names[index]).join(', ') || '*'})`;
+  const called = calls.map(({ name, isDistinct, operands, constants }) => {
+    return `${name}(${isDistinct ? 'DISTINCT ' : ''}${[...operands.map(({ index }) => names[index]), ...constants].join(', ') || '*'})`;
   });
   return (called.join(', ') + by(keys, names)).trim();
 }
@@ -118,19 +119,33 @@ export function describeStep(plan: Plan): Description {
     case 'group': {
       const keepsRows =
         plan.inputs[0].discipline !== 'append-only' ||
-        plan.calls.some(({ isDistinct, name }) => isDistinct || /MEDIAN|PERCENTILE/.test(name));
+        plan.calls.some(({ isDistinct, name }) => isDistinct || /^(?:MEDIAN|PERCENTILE)/.test(name));
       return {
         detail: describeAggregation(plan, names) + (plan.resets ? '; each day' : ''),
         state: keepsRows ? "each group's operands" : 'a summary for each group',
       };
     }
+    case 'entries':
+      return { detail: describeLifetime({ ...plan, kind: 'sliding' }) };
+    case 'extremes':
+      return { detail: describeAggregation(plan, names), state: 'the values that no later one beats' };
+    case 'folded':
+      return { detail: describeAggregation(plan, names), state: 'a summary for each group and pane' };
+    case 'sample':
+      return { detail: `only under overload${by(plan.keys, names).replace(' by', ', by')}` };
     case 'fill':
       return { detail: plan.mode, state: 'a row for each key' };
     case 'join': {
       const hashed = plan.classes.map((members) =>
         members.flatMap((index, input) => (index < 0 ? [] : inputs[input][index])).join(' = '),
       );
-      return { detail: describeTies(hashed, all(plan.conditions, inputs.flat())), state: "each input's distinct rows" };
+      const stays = (plan.forgets ?? []).map(({ afterMs, whenPaired }) =>
+        [afterMs === null ? [] : `for ${formatDuration(afterMs)}`, whenPaired ? 'until paired' : []]
+          .flat()
+          .join(' or '),
+      );
+      const state = `each input's distinct rows${stays.length > 0 ? ` (${stays.map((stay) => stay || 'for ever').join('; ')})` : ''}`;
+      return { detail: describeTies(hashed, all(plan.conditions, inputs.flat())), state };
     }
     case 'attach':
       return {

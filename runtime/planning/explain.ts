@@ -1,4 +1,6 @@
-import type { Program } from './compile.js';
+import { formatBytes } from '../bytes.js';
+import { type Forecast, forecast } from '../sizing/forecast.js';
+import { type Program, sizesOf } from './compile.js';
 import { describeStep } from './describe.js';
 import type { Discipline, Plan } from './plan.js';
 import type { Query } from './query.js';
@@ -17,15 +19,17 @@ export interface ExplainedStep {
   readonly inputs?: readonly ExplainedStep[];
 }
 
-export interface Explanation {
+export interface Explanation extends Forecast {
   readonly query: string;
   readonly kind: Query['kind'];
   readonly plan: ExplainedStep;
 }
 
-export function explain({ queries }: Program): Explanation[] {
+export function explain(program: Program): Explanation[] {
+  const sizes = sizesOf(program);
   const ids = new Map<string, number>();
-  return queries.map(({ name, kind, plan }) => {
+  return program.queries.map((query) => {
+    const { name, kind, plan } = query;
     const given = new Set<string>();
     const explainStep = (step: Plan): ExplainedStep => {
       const { fingerprint } = step;
@@ -46,8 +50,14 @@ export function explain({ queries }: Program): Explanation[] {
       };
       return isRepeat ? explained : { ...explained, inputs: step.inputs.map(explainStep) };
     };
-    return { query: name, kind, plan: explainStep(plan) };
+    return { query: name, kind, ...forecast(query, sizes, program.catalog.functions), plan: explainStep(plan) };
   });
+}
+
+export function describeForecast({ maxBytes, reason }: Forecast): string {
+  return maxBytes === null
+    ? `not bounded, so it runs under the budget; ${reason}`
+    : `at most ${formatBytes(maxBytes)}; ${reason}`;
 }
 
 /** Each plan as a tree, with results at the top. A step that has been drawn already is only named. */
@@ -70,8 +80,8 @@ export function drawPlans(program: Program): string {
     });
     return [head + (holds.length > 0 ? `  [holds ${holds.join('; ')}]` : ''), ...below];
   };
-  const trees = explain(program).map(({ query, kind, plan }) =>
-    [`${kind} ${query}`, ...draw(plan, '  ', '  ')].join('\n'),
+  const trees = explain(program).map(({ query, kind, plan, ...cost }) =>
+    [`${kind} ${query}`, ...draw(plan, '  ', '  '), `  memory: ${describeForecast(cost)}`].join('\n'),
   );
   return `${trees.join('\n\n')}\n`;
 }

@@ -1,82 +1,111 @@
+import { mergeableOf } from '../aggregates/calls.js';
 import type { Grouping, Scan } from '../binding/bound.js';
 import type { Lifetime } from '../calendar.js';
-import { columnsIn, has } from '../expressions/expression.js';
-import { lagOf, lifetimeOf, timeWindow } from './lower-scan.js';
+import { columnsIn } from '../expressions/expression.js';
+import { lagOf, lifetimeOf, timeWindow, withLags } from './lower-scan.js';
 import type { Lowering } from './lowering.js';
+import { mayEstimate } from './origins.js';
 import { type Aggregation, makePlan, type Plan } from './plan.js';
-import { type Relation, type RelationOf, scanned } from './relation.js';
+import { type Relation, type RelationOf, soleScan } from './relation.js';
+import { sampled } from './sampling.js';
 import { type Lowered, narrowed, placeOf } from './steps.js';
 
 type Aggregates = Grouping['aggregates'];
 
-/** Where it can, an aggregate takes over its window, and then keeps summaries in place of rows. */
+/** A window shorter than this has too few milliseconds to be worth folding into panes. */
+const FOLDED_RANGE_MIN_MS = 4;
+
+/** An aggregation that is being lowered, with just the aggregates that are wanted. */
+interface Job extends Pick<RelationOf<'group'>, 'input' | 'keys' | 'aggregates'> {
+  readonly names: readonly string[];
+  readonly lowering: Lowering;
+}
+
 export function lowerGroup(group: RelationOf<'group'>, wanted: readonly number[], lowering: Lowering): Lowered {
   const { input, keys, fill } = group;
   const aggregates = group.aggregates.filter(({ field }) => wanted.includes(field.id));
   const ids = [...keys, ...aggregates.map(({ field }) => field.id)];
   const names = lowering.labels(ids);
-  const scan = soleScan(input);
-  const lifetime = scan && absorbable(scan, aggregates, lowering);
-  // Rows that come straight from a stream or a plain window are in order already.
-  const isInOrder = scan !== undefined && (lifetime !== undefined || isOrderKept(scan));
-  const needed = aggregates.flatMap(({ expression }) =>
-    columnsIn(...operandsOf(expression, isInOrder, lowering).flat()),
-  );
-  const rows = lowering.atLeast(lifetime === undefined ? input : unwindowed(input), [...keys, ...needed]);
-  const aggregation = aggregationOf(rows, keys, aggregates, isInOrder, lowering);
-
-  let plan: Plan;
-  if (lifetime?.kind === 'stepped') {
-    const { steps, lagMs, delayMs } = lifetime;
-    const opens = keys.length === 0;
-    const panes = makePlan({ kind: 'panes', steps, lagMs, opens, ...aggregation }, [rows.plan], names);
-    plan = narrowed(
-      { ids, plan: timeWindow(panes, { kind: 'until-boundary', steps, delayMs }, opens) },
-      ids,
-      lowering.fields,
-    ).plan;
-  } else {
-    const resets = lifetime?.kind === 'until-boundary' ? lifetime.steps : undefined;
-    plan = makePlan({ kind: 'group', resets, ...aggregation }, [rows.plan], names);
-  }
+  const plan = narrowed(
+    { ids, plan: planGroup({ input, keys, aggregates, names, lowering }) },
+    ids,
+    lowering.fields,
+  ).plan;
   if (fill === undefined) return { ids, plan };
   const filled = makePlan({ kind: 'fill', keyCount: keys.length, mode: fill.mode }, [plan], [...names, fill.mark.name]);
   return { ids: [...ids, fill.mark.id], plan: filled };
 }
 
-/** The scan beneath a relation that only filters and computes, row by row. */
-function soleScan(relation: Relation): Scan | undefined {
-  if (relation.kind === 'scan') return relation.scan;
-  if (relation.kind !== 'filter' && relation.kind !== 'extend') return undefined;
-  const expressions =
-    relation.kind === 'filter' ? relation.conditions : relation.definitions.map(({ expression }) => expression);
-  return expressions.some((expression) => has('now', expression)) ? undefined : soleScan(relation.input);
+/** Where it can, an aggregate takes over its window, and then keeps summaries in place of rows. */
+function planGroup(job: Job): Plan {
+  const { input, aggregates, names, lowering } = job;
+  const scan = soleScan(input);
+  const isMergeable = aggregates.every(({ expression }) => mergeableOf(expression, lowering.functions));
+  const lagMs = scan && lagOf(scan.scan.input);
+  const window = scan?.scan.window;
+  const lifetime = window && lifetimeOf(window, lagMs ?? 0);
+  const overRows = (): Plan => {
+    const { rows, aggregation } = lowerInput(job, input, scan !== undefined && isOrderKept(scan.scan));
+    return makePlan({ kind: 'group', resets: undefined, ...aggregation }, [rows.plan], names);
+  };
+  if (scan === undefined || scan.scan.input.kind !== 'stream' || scan.isProbe || !isMergeable) return overRows();
+  const stream = withLags(scan.scan, scan.plan, lowering).plan;
+  if (lifetime?.kind === 'sliding') return planSliding(job, scan, stream, lifetime, overRows());
+  const isAbsorbed = lifetime !== undefined && lagMs !== undefined && !lowering.options.isOnce;
+  if (!isAbsorbed && window?.kind !== 'unbounded') return overRows();
+
+  const readings = withSampling(job, scan, stream);
+  const needsTime = neededBy(job, true).some((id) => scan.scan.hidden.some((field) => field.id === id));
+  const plan = needsTime ? makePlan({ kind: 'stamp' }, [readings], lowering.labels(scan.ids)) : readings;
+  const { rows, aggregation } = lowerInput(job, fedBy(input, plan), true);
+  if (lifetime?.kind !== 'stepped')
+    return makePlan({ kind: 'group', resets: lifetime?.steps, ...aggregation }, [rows.plan], names);
+  const { steps, delayMs } = lifetime;
+  const opens = job.keys.length === 0;
+  const panes = makePlan({ kind: 'panes', steps, lagMs: lifetime.lagMs, opens, ...aggregation }, [rows.plan], names);
+  return timeWindow(panes, { kind: 'until-boundary', steps, delayMs }, opens);
 }
 
-function unwindowed(relation: Relation): Relation {
-  if (relation.kind === 'scan') return scanned({ ...relation.scan, window: { kind: 'unbounded' } }, relation.plan);
-  return relation.kind === 'filter' || relation.kind === 'extend'
-    ? { ...relation, input: unwindowed(relation.input) }
-    : relation;
+/** MIN and MAX need no rows. Anything else does, and so has a plan that folds them into panes to fall back on. */
+function planSliding(
+  job: Job,
+  scan: RelationOf<'scan'>,
+  stream: Plan,
+  { rangeMs, delayMs }: Extract<Lifetime, { kind: 'sliding' }>,
+  exact: Plan,
+): Plan {
+  const { input, names, lowering } = job;
+  const store = makePlan({ kind: 'store' }, [stream]);
+  const entries = (lends: boolean): Plan =>
+    makePlan({ kind: 'entries', rangeMs, delayMs, lends }, [store], lowering.labels(scan.ids));
+  const timeId = scan.scan.hidden[0].id;
+  const overEntries = (kind: 'extremes' | 'folded', plan: Plan): Plan => {
+    const { rows, aggregation } = lowerInput(job, fedBy(input, plan), true, [timeId]);
+    return makePlan({ kind, rangeMs, delayMs, timeColumn: placeOf(rows, timeId), ...aggregation }, [rows.plan], names);
+  };
+  const isPlainExtreme = ({ name, operands: [operand] }: Aggregation['calls'][number]): boolean =>
+    (name === 'MIN' || name === 'MAX') && operand.type !== 'TEXT' && !mayEstimate(exact.inputs[0], operand.index);
+  if (exact.kind === 'group' && exact.calls.every(isPlainExtreme)) return overEntries('extremes', entries(true));
+  return rangeMs < FOLDED_RANGE_MIN_MS
+    ? exact
+    : { ...exact, folded: overEntries('folded', withSampling(job, scan, entries(false))) };
+}
+
+function withSampling({ keys, lowering: { options } }: Job, { scan }: RelationOf<'scan'>, plan: Plan): Plan {
+  const own = scan.fields.flatMap(({ id }, index) => (keys.includes(id) ? index : []));
+  return sampled(plan, options.priority, own);
+}
+
+/** The same relation, with a plan in the place of its sole scan and that scan's window. */
+function fedBy(relation: Relation, plan: Plan): Relation {
+  if (relation.kind === 'filter' || relation.kind === 'extend')
+    return { ...relation, input: fedBy(relation.input, plan) };
+  return { kind: 'planned', plan, ids: relation.ids.slice(0, plan.names.length) };
 }
 
 function isOrderKept({ window, partition, input }: Scan): boolean {
   if (window.kind === 'rows') return partition.length === 0;
   return window.kind !== 'session' && (window.kind !== 'stepped' || lagOf(input) !== undefined);
-}
-
-/** The scan's window, if it moves in steps and every aggregate has a state of fixed size. */
-function absorbable(
-  { window, input }: Scan,
-  aggregates: Aggregates,
-  { functions, options }: Lowering,
-): Lifetime | undefined {
-  const lagMs = lagOf(input);
-  const isMergeable = aggregates.every(
-    ({ expression }) => !expression.isDistinct && functions.aggregate(expression.name).create,
-  );
-  if (options.isOnce || !isMergeable || lagMs === undefined || window.kind === 'sliding') return undefined;
-  return lifetimeOf(window, lagMs);
 }
 
 /** An aggregate's own operands, and the columns that put its rows in order if they are needed. */
@@ -85,19 +114,24 @@ function operandsOf({ name, operands }: Aggregates[number]['expression'], isInOr
   return [operands.slice(0, count), isInOrder ? [] : operands.slice(count)] as const;
 }
 
-function aggregationOf(
-  rows: Lowered,
-  keys: readonly number[],
-  aggregates: Aggregates,
-  isInOrder: boolean,
-  lowering: Lowering,
-): Aggregation {
+function neededBy({ keys, aggregates, lowering }: Job, isInOrder: boolean): number[] {
+  return [
+    ...keys,
+    ...aggregates.flatMap(({ expression }) => columnsIn(...operandsOf(expression, isInOrder, lowering).flat())),
+  ];
+}
+
+/** Rows that come straight from a stream or a plain window are in order already. */
+function lowerInput(job: Job, input: Relation, isInOrder: boolean, more: readonly number[] = []) {
+  const { keys, aggregates, lowering } = job;
+  const rows = lowering.atLeast(input, [...neededBy(job, isInOrder), ...more]);
   const calls = aggregates.map(({ expression }) => {
-    const { name, isDistinct, fraction } = expression;
+    const { name, isDistinct, constants } = expression;
     const [operands, order] = operandsOf(expression, isInOrder, lowering).map((list) =>
       list.map((operand) => ({ index: placeOf(rows, columnsIn(operand)[0]), type: operand.type })),
     );
-    return { name, isDistinct, fraction, operands, order: order.map(({ index }) => index) };
+    return { name, isDistinct, constants, operands, order: order.map(({ index }) => index) };
   });
-  return { keys: keys.map((id) => placeOf(rows, id)), calls };
+  const aggregation: Aggregation = { keys: keys.map((id) => placeOf(rows, id)), calls };
+  return { rows, aggregation };
 }

@@ -1,6 +1,8 @@
 import { type Fields, refer } from '../binding/bound.js';
 import { columnsIn, type Expression, operandsOf, test } from '../expressions/expression.js';
 import { unique } from '../unique.js';
+import { forgettingOf } from './join-forgetting.js';
+import { shrunk } from './join-shrinking.js';
 import type { Lowering } from './lowering.js';
 import { type Matching, makePlan } from './plan.js';
 import { attach, covers, isProbe, type Relation, type RelationOf, where, withColumn } from './relation.js';
@@ -55,8 +57,10 @@ function classesOf(equalities: readonly Equality[]): End[][] {
   return classes;
 }
 
-export function lowerJoin(join: RelationOf<'join'>, wanted: readonly number[], lowering: Lowering): Lowered {
-  if (isProbe(join)) return lowering.atLeast(asLookups(join), wanted);
+export function lowerJoin(written: RelationOf<'join'>, wanted: readonly number[], lowering: Lowering): Lowered {
+  if (isProbe(written)) return lowering.atLeast(asLookups(written), wanted);
+  const forgets = forgettingOf(written);
+  const join = forgets === undefined ? shrunk(written, wanted, lowering) : written;
   const { fields } = lowering;
   const { inputs, equalities, rest } = splitEqualities(join.inputs, join.conditions, fields);
   const classes = classesOf(equalities).map((members) =>
@@ -70,6 +74,7 @@ export function lowerJoin(join: RelationOf<'join'>, wanted: readonly number[], l
   const ids = sides.flatMap((side) => side.ids);
   const step = {
     kind: 'join',
+    forgets,
     classes: classes.map((members) => members.map((id, input) => (id < 0 ? id : placeOf(sides[input], id)))),
     conditions: rest.map((condition) => placed({ ids }, condition)),
   } as const;

@@ -71,7 +71,7 @@ function windowsByLag({ input, window, lags, span }: Scan): Plan[] {
   return (input.byLag ?? []).map((part, lagMs) => timeWindow(part as Plan, lifetimeOf(window, lagMs) as Lifetime));
 }
 
-function withLags({ fields, lags }: Scan, plan: Plan, lowering: Lowering): Lowered {
+export function withLags({ fields, lags }: Scan, plan: Plan, lowering: Lowering): Lowered {
   const own = fields.map(({ id }) => id);
   const place = (expression: Expression): Expression => placed({ ids: own }, expression);
   return lags.reduce<Lowered>(

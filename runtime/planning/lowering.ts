@@ -7,6 +7,8 @@ import type { Lowered } from './steps.js';
 export interface LoweringOptions {
   /** A one-time question reads rows that are there already, so it has no use for panes. */
   readonly isOnce?: boolean;
+  /** Left out, the plan has no step at which its readings could be sampled. */
+  readonly priority?: number | undefined;
   /** Whether a closed session stays in its window until the next closes. */
   readonly lingers: boolean;
 }

@@ -4,9 +4,10 @@ import { bindStatement, type Environment } from '../binding/bind-query.js';
 import { findColumn } from '../binding/bind-schema.js';
 import { type BoundStatement, type Definition, refer } from '../binding/bound.js';
 import { type Problem, refuse } from '../errors.js';
-import { constant, contains, type Expression, rewrite, test } from '../expressions/expression.js';
+import { constant, contains, type Expression, has, rewrite, test } from '../expressions/expression.js';
 import type { Alert, Name, QuerySyntax, RuleOf } from '../language/syntax.js';
 import { Lowerer } from './lower.js';
+import { mayEstimate } from './origins.js';
 import { hasStep, makePlan, type Plan } from './plan.js';
 import { keysHeard, planSilence } from './plan-silence.js';
 import { watchesIn } from './plan-watches.js';
@@ -25,9 +26,8 @@ const IN_CONDITION = {
 
 export function planAlert(alert: Alert, environment: Environment, warn: (problem: Problem) => void): Query {
   const { rule } = alert;
-  const statement = bindStatement(
-    rule.kind === 'silence' ? keysHeard(alert, rule) : asRelation(rule.query),
-    environment,
+  const statement = errTowardRows(
+    bindStatement(rule.kind === 'silence' ? keysHeard(alert, rule) : asRelation(rule.query), environment),
   );
   const columns = statement.query.fields
     .slice(0, rule.kind === 'silence' ? alert.by.length : undefined)
@@ -48,6 +48,25 @@ export function planAlert(alert: Alert, environment: Environment, warn: (problem
     isFilled: false,
     alert: { keys, severity: alert.severity ?? DEFAULT_SEVERITY, watches: watchesIn(statement, environment.functions) },
   };
+}
+
+function meetsEstimates({ selects, scans }: BoundStatement): boolean {
+  return (
+    selects.some(({ grouping }) => grouping !== undefined) ||
+    scans.some(({ input: { plan } }) => plan.names.some((_, index) => mayEstimate(plan, index)))
+  );
+}
+
+/** A threshold in WHERE or HAVING keeps any row whose bounds allow it to pass. */
+function errTowardRows(statement: BoundStatement): BoundStatement {
+  const { query } = statement;
+  if (query.kind !== 'select') return statement;
+  const loosen = (condition: Expression): Expression =>
+    isThreshold(condition) && !has('subquery', condition) ? test('POSSIBLY', condition) : condition;
+  const others = { ...statement, selects: statement.selects.filter((select) => select !== query) };
+  const where = meetsEstimates(others) ? query.where.map(loosen) : query.where;
+  const grouping = query.grouping && { ...query.grouping, having: query.grouping.having.map(loosen) };
+  return { ...statement, query: { ...query, where, grouping } };
 }
 
 /** `AS ISTREAM (…)` tests each row of that stream. */
@@ -72,7 +91,8 @@ function planCondition(
   const binder = rowBinder(result, IN_CONDITION, environment);
   const fire = rule.fire ? binder.bindCondition(rule.fire, 'FIRE WHEN') : constant(true, 'BOOLEAN');
   const clear = rule.clear ? binder.bindCondition(rule.clear, 'CLEAR WHEN') : test('NOT', fire);
-  const tests = [fire, clear].map((condition, index) => ({
+  const judged = meetsEstimates(statement) ? [test('POSSIBLY', fire), test('CERTAINLY', clear)] : [fire, clear];
+  const tests = judged.map((condition, index) => ({
     field: fields.add(index === 0 ? '#fires' : '#clears', 'BOOLEAN'),
     expression: rewrite(condition, (part) => (part.kind === 'column' ? refer(query.fields[part.index]) : undefined)),
   }));

@@ -82,6 +82,7 @@ export class QueryPlanner {
   #planSelect(select: BoundSelect, domain: Domain | undefined): Relation {
     const { grouping, span } = select;
     let rows = this.restrict(this.planFrom(select.from, span, domain), select.where, span);
+    if (select.isDistinct && grouping === undefined && rows.kind === 'join') rows = { ...rows, ignoresCopies: true };
     if (grouping !== undefined) rows = this.restrict(this.#planGroups(rows, grouping, domain), grouping.having, span);
     rows = this.#define(rows, select.outputs);
     const shown = [...select.fields, ...(grouping?.fill ? [grouping.fill.mark] : [])].map(({ id }) => id);

@@ -24,10 +24,11 @@ import type { Query, Readable, Triggers } from './query.js';
 import { passesThrough, reachOf, stepsIn } from './reach.js';
 import { type Relation, scanned } from './relation.js';
 import { splitAtBoundaries } from './roll-up.js';
+import { sampled } from './sampling.js';
 import { filter, instantsOf, netted, placed, project, sortKeys } from './steps.js';
 
 /** A query as it is published, and as others read it. */
-export interface Standing {
+export interface Planned {
   readonly query: Query;
   readonly readable: Readable;
 }
@@ -38,8 +39,13 @@ function publishedFields(query: BoundQuery): Field[] {
   return [...query.fields, ...(fill ? [fill.mark] : [])];
 }
 
-export function planView(name: string, statement: BoundStatement, functions: Functions): Standing {
-  const lowerer = new Lowerer(statement.fields, functions, { lingers: true });
+export function planView(
+  name: string,
+  statement: BoundStatement,
+  functions: Functions,
+  priority: number | undefined,
+): Planned {
+  const lowerer = new Lowerer(statement.fields, functions, { lingers: true, priority });
   const rows = new QueryPlanner(statement, lowerer).plan(statement.query);
   const changes = netted(
     lowerer.exactly(
@@ -49,7 +55,7 @@ export function planView(name: string, statement: BoundStatement, functions: Fun
     'all',
   );
   const plan = canRecompute()(changes) || isStreamLike()(changes) ? changes : makePlan({ kind: 'keep' }, [changes]);
-  return standing(name, 'view', statement, plan, functions, { triggers: triggersOf(statement, lowerer.sessions) });
+  return planned(name, 'view', statement, plan, functions, { triggers: triggersOf(statement, lowerer.sessions) });
 }
 
 /** With no operator named, a stream gives all rows at each boundary or end of a session, and otherwise those gained. */
@@ -58,19 +64,22 @@ export function planStream(
   statement: BoundStatement,
   named: StreamOperator | undefined,
   functions: Functions,
-): Standing {
+  priority: number | undefined,
+): Planned {
   const operator = named ?? (movesInSteps(statement) ? 'RSTREAM' : 'ISTREAM');
-  const plan = planRows(statement, operator, functions);
+  const plan = planRows(statement, operator, functions, priority);
   const boundaries = stepsIn(statement).map(({ steps }) => steps);
   let byLag: Readable['byLag'] = boundaries.length > 0 ? splitAtBoundaries(plan, boundaries) : [plan, undefined];
   if (operator === 'ISTREAM' && passesThrough(statement)) {
     const lags = new Set(statement.scans.map(({ input }) => lagOf(input)));
     const part = (lag: 0 | 1): Plan =>
-      planRows(statement, operator, functions, (scan) => scanned(scan, rowsWithLag(scan, lag)));
+      planRows(statement, operator, functions, priority, (scan) => scanned(scan, rowsWithLag(scan, lag)));
     if (lags.size > 1 || lags.has(undefined)) byLag = [part(0), part(1)];
     else if (lags.has(1)) byLag = [undefined, plan];
   }
-  return standing(name, 'stream', statement, plan, functions, { byLag });
+  const { query, readable } = planned(name, 'stream', statement, plan, functions, { byLag });
+  // Only what is published is thinned. The queries that read the stream have their own say.
+  return { query: { ...query, plan: sampled(plan, priority) }, readable };
 }
 
 export function movesInSteps({ scans }: BoundStatement): boolean {
@@ -81,14 +90,14 @@ function rowsWithLag({ input }: Scan, lag: 0 | 1): Plan {
   return (input.byLag ?? [input.plan])[lag] ?? filter(input.plan, [constant(false, 'BOOLEAN')]);
 }
 
-function standing(
+function planned(
   name: string,
   kind: 'stream' | 'view',
   statement: BoundStatement,
   plan: Plan,
   functions: Functions,
   more: Pick<Readable, 'byLag' | 'triggers'>,
-): Standing {
+): Planned {
   const columns = statement.query.fields.map((field) => ({ name: field.name, type: field.type }));
   const common = { name, kind, columns, reach: reachOf(statement) };
   const visible = (full: Plan): Plan =>
@@ -114,9 +123,10 @@ function planRows(
   statement: BoundStatement,
   operator: StreamOperator,
   functions: Functions,
+  priority: number | undefined,
   scan?: (scan: Scan) => Relation,
 ): Plan {
-  const lowerer = new Lowerer(statement.fields, functions, { lingers: false });
+  const lowerer = new Lowerer(statement.fields, functions, { lingers: false, priority });
   const { query, finish } = deferNow(statement, operator, functions);
   const order = operator === 'RSTREAM' ? query.order : [];
   const ids = [...new Set([...publishedFields(query), ...order.map(({ field }) => field)].map(({ id }) => id))];

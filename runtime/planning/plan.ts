@@ -10,7 +10,7 @@ export interface AggregateCall {
   /** Columns of the input; none for COUNT(*). */
   readonly operands: readonly { readonly index: number; readonly type: Type }[];
   readonly isDistinct: boolean;
-  readonly fraction: number | undefined;
+  readonly constants: readonly number[];
   /** The columns that put rows in order, where that matters and they may not come in it. */
   readonly order: readonly number[];
 }
@@ -19,6 +19,20 @@ export interface AggregateCall {
 export interface Aggregation {
   readonly keys: readonly number[];
   readonly calls: readonly AggregateCall[];
+}
+
+export interface OverEntries extends Aggregation {
+  readonly rangeMs: number;
+  readonly delayMs: number;
+  /** The column that holds each reading's own time. */
+  readonly timeColumn: number;
+}
+
+/** When an input of a join may forget a row that has not left: once it is so old, or as soon as it has met a partner. */
+export interface Forgetting {
+  /** With null, age is no reason. */
+  readonly afterMs: number | null;
+  readonly whenPaired: boolean;
 }
 
 export interface SortKey {
@@ -53,7 +67,12 @@ export interface AlertCondition {
 /** Each window, and `stamp`, adds two columns to a row: the time of its reading, and its ordinal in the stream. */
 export type Step =
   /** A declared stream: in time order, or as its readings arrive, late ones included. */
-  | { readonly kind: 'source'; readonly name: string; readonly order: 'time' | 'arrival' }
+  | {
+      readonly kind: 'source';
+      readonly name: string;
+      readonly key: readonly number[];
+      readonly order: 'time' | 'arrival';
+    }
   | { readonly kind: 'table'; readonly name: string }
   | { readonly kind: 'filter'; readonly conditions: readonly Expression[] }
   | { readonly kind: 'project'; readonly expressions: readonly Expression[] }
@@ -84,12 +103,20 @@ export type Step =
   | ({ readonly kind: 'panes'; readonly steps: Steps; readonly lagMs: number; readonly opens: boolean } & Aggregation)
   /** With `resets`, all groups are emptied at each boundary. */
   | ({ readonly kind: 'group'; readonly resets: Steps | undefined } & Aggregation)
+  /** The rows of a sliding window as they enter, with the same two columns added. One that `lends` has the store keep them while there is room, for questions. */
+  | { readonly kind: 'entries'; readonly rangeMs: number; readonly delayMs: number; readonly lends: boolean }
+  /** An aggregation of such entries: exact for MIN and MAX alone, or else in panes, with bounds. */
+  | ({ readonly kind: 'extremes' } & OverEntries)
+  | ({ readonly kind: 'folded' } & OverEntries)
+  /** Where readings are thinned when the host is short of time. Queries of one priority share it. */
+  | { readonly kind: 'sample'; readonly priority: number; readonly keys: readonly number[] }
   /** Keeps a row for each key that has lost its own, and adds a column that marks those. */
   | { readonly kind: 'fill'; readonly keyCount: number; readonly mode: Fill['mode'] }
   /** Each class gives, for each input, a column that must equal the class's others, or -1. */
   | {
       readonly kind: 'join';
       readonly classes: readonly (readonly number[])[];
+      readonly forgets?: readonly Forgetting[] | undefined;
       readonly conditions: readonly Expression[];
     }
   /** Left rows that are `probes` see the right side as it is then, and are not kept. */
@@ -133,6 +160,8 @@ export type Plan = Step & {
   readonly depth: number;
   /** Equal for plans that compute the same thing in the same way, whatever their names. */
   readonly fingerprint: string;
+  /** A plan with the same columns that needs no rows, to take this one's place while memory is short. */
+  readonly folded?: Plan;
 };
 
 export type PlanOf<Kind extends Step['kind']> = Plan & { readonly kind: Kind };
@@ -174,6 +203,8 @@ function disciplineOf(step: Step, inputs: readonly Plan[]): Discipline {
     case 'temporal':
     case 'session':
     case 'group':
+    case 'extremes':
+    case 'folded':
     case 'fill':
     case 'threshold':
     case 'top':
@@ -183,11 +214,15 @@ function disciplineOf(step: Step, inputs: readonly Plan[]): Discipline {
   }
 }
 
-const HOLDING: readonly Step['kind'][] = ['table', 'window', 'rows', 'session', 'group', 'keep'];
+const HOLDING: readonly Step['kind'][] = ['table', 'window', 'rows', 'session', 'group', 'extremes', 'folded', 'keep'];
 
 /** Whether a step's operator can tell all the rows that it stands for now. */
 export function holdsItsRows({ kind }: Step): boolean {
   return HOLDING.includes(kind);
+}
+
+export function isAggregation(plan: Plan): plan is Plan & Aggregation {
+  return 'calls' in plan;
 }
 
 /** Whether a step gives the rows of a declared or a derived stream. */

@@ -1,5 +1,6 @@
 /** What planning makes of each named thing. */
 import type { Lifetime, Steps } from '../calendar.js';
+import type { Standing } from '../language/syntax.js';
 import type { Column } from '../values.js';
 import type { Plan } from './plan.js';
 
@@ -40,6 +41,8 @@ export interface Readable {
   readonly byLag?: readonly [Plan | undefined, Plan | undefined];
   /** The columns of a declared stream's KEY. */
   readonly key?: readonly number[];
+  /** The columns of its UNIQUE. */
+  readonly unique?: readonly number[] | undefined;
   readonly timeColumn?: number | undefined;
   readonly triggers?: Triggers;
   readonly watches?: readonly Watch[];
@@ -54,5 +57,7 @@ export interface Query {
   readonly reach: Reach;
   /** Whether the column after those marks the rows that FILL made. */
   readonly isFilled: boolean;
+  /** Left out, it is the ordinary one. */
+  readonly standing?: Standing;
   readonly alert?: { readonly keys: readonly number[]; readonly severity: string; readonly watches: readonly Watch[] };
 }

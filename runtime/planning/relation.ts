@@ -22,7 +22,13 @@ export type Relation = { readonly ids: readonly number[] } & (
   | { readonly kind: 'scan'; readonly scan: Scan; readonly plan: Plan; readonly isProbe: boolean }
   | { readonly kind: 'filter'; readonly input: Relation; readonly conditions: readonly Expression[] }
   | { readonly kind: 'extend'; readonly input: Relation; readonly definitions: readonly Definition[] }
-  | { readonly kind: 'join'; readonly inputs: readonly Relation[]; readonly conditions: readonly Expression[] }
+  /** One that `ignoresCopies` feeds a DISTINCT, so how many times it gives a row is of no account. */
+  | {
+      readonly kind: 'join';
+      readonly inputs: readonly Relation[];
+      readonly conditions: readonly Expression[];
+      readonly ignoresCopies?: boolean;
+    }
   | {
       readonly kind: 'attach';
       readonly attachment: Attachment;
@@ -66,6 +72,15 @@ export function covers({ ids }: { readonly ids: readonly number[] }, expression:
 export function isProbe(relation: Relation): boolean {
   if (relation.kind === 'scan' || relation.kind === 'planned') return relation.isProbe ?? false;
   return 'inputs' in relation ? relation.inputs.some(isProbe) : isProbe(relation.input);
+}
+
+/** The scan beneath a relation that only filters and computes, row by row. */
+export function soleScan(relation: Relation): RelationOf<'scan'> | undefined {
+  if (relation.kind === 'scan') return relation;
+  if (relation.kind !== 'filter' && relation.kind !== 'extend') return undefined;
+  const expressions =
+    relation.kind === 'filter' ? relation.conditions : relation.definitions.map(({ expression }) => expression);
+  return expressions.some((expression) => has('now', expression)) ? undefined : soleScan(relation.input);
 }
 
 export function scanned(scan: Scan, plan: Plan = scan.input.plan, isProbe = false): RelationOf<'scan'> {

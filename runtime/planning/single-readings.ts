@@ -34,7 +34,7 @@ export function asTheyArrive(probe: Scan, { scans }: BoundStatement): Plan {
   const { plan } = probe.input;
   const isAlone = scans.every((scan) => scan === probe || scan.input.plan.streams.length === 0);
   if (plan.kind !== 'source' || probe.lags.length > 0 || !isAlone) return plan;
-  return makePlan({ kind: 'source', name: plan.name, order: 'arrival' }, [], plan.names);
+  return makePlan({ kind: 'source', name: plan.name, key: plan.key, order: 'arrival' }, [], plan.names);
 }
 
 /** Plans a statement in which one stream's readings are probes. */

@@ -1,11 +1,13 @@
 import { refuse } from '../errors.js';
+import { EstimatePool } from '../estimates/pool.js';
 import { Functions } from '../functions/registry.js';
-import { Graph } from '../graph.js';
+import { Graph, type GraphContext } from '../graph.js';
 import { type Consumer, Outlet, rethrow } from '../operators/outlet.js';
+import { Pools } from '../pools.js';
 import { Publisher, type Result } from '../results.js';
 import { COUNT, HEADER_WIDTH, TIME } from '../rows.js';
 import { IndexedBag } from '../state/indexed-bag.js';
-import { Account, type AccountLimits } from '../state/memory.js';
+import { Account, Budget } from '../state/memory.js';
 import { rowOrder } from '../state/row-order.js';
 import { TextPool } from '../state/text-pool.js';
 import type { Column } from '../values.js';
@@ -20,8 +22,10 @@ export interface Answer {
   readonly results: Result[];
 }
 
-/** The first two hold for each step. */
-export interface QuestionLimits extends AccountLimits {
+export interface QuestionLimits {
+  readonly bytesMax: number;
+  /** The rows handled and pairs compared, in each step. */
+  readonly workMax: number;
   readonly resultsMax: number;
 }
 
@@ -31,9 +35,10 @@ const DEFAULT_LIMITS: QuestionLimits = { bytesMax: 64 * 1024 * 1024, workMax: 20
 export function answer(question: Question, given: Partial<QuestionLimits> = {}, functions = new Functions()): Answer {
   const { query, timeMs, isPartial } = question;
   const limits = { ...DEFAULT_LIMITS, ...given };
-  const texts = TextPool.from(question.texts);
-  const bag = evaluate(question, { texts, functions, limits });
-  const order = rowOrder(question.order, texts);
+  const budget = new Budget(limits.bytesMax);
+  const pools = new Pools(budget, TextPool.from(question.texts), EstimatePool.from(question.estimates));
+  const bag = evaluate(question, { budget, pools, functions, workMax: limits.workMax });
+  const order = rowOrder(question.order, pools);
   const entries = bag
     .entries()
     .sort((first, second) => order(bag.data, first + bag.rowAt, bag.data, second + bag.rowAt));
@@ -47,7 +52,7 @@ export function answer(question: Question, given: Partial<QuestionLimits> = {}, 
   }
   const results: Result[] = [];
   const onResult = (result: Result): number => results.push(isPartial ? { ...result, partial: true } : result);
-  const publisher = new Publisher(query, { texts, engineName: '', onResult });
+  const publisher = new Publisher(query, { pools, functions, engineName: '', onResult });
   for (const entry of entries) {
     bag.data[entry + bag.rowAt + TIME] = timeMs;
     publisher.push(bag.data, entry + bag.rowAt, bag.valuesAt(entry) + query.plan.names.length);
@@ -57,9 +62,9 @@ export function answer(question: Question, given: Partial<QuestionLimits> = {}, 
 
 function evaluate(
   { query: { plan }, rows, timeMs }: Question,
-  context: { texts: TextPool; functions: Functions; limits: AccountLimits },
+  context: Pick<GraphContext, 'budget' | 'pools' | 'functions' | 'workMax'>,
 ): IndexedBag {
-  const bag = new IndexedBag(new Account(context.limits), plan.names.length, [[]]);
+  const bag = new IndexedBag(new Account(context.budget), plan.names.length, [[]]);
   const consumer: Consumer = {
     begin() {},
     push(changes, start, end) {

@@ -33,7 +33,7 @@ export class Gatherer {
   /** The steps of the views that the question names. */
   readonly #inViews = new Set<string>();
   readonly #needsWholePast = overPlans<boolean>(
-    (plan, of) => plan.kind === 'source' || (plan.kind !== 'window' && plan.inputs.some(of)),
+    (plan, of) => plan.kind === 'source' || (plan.kind !== 'window' && plan.kind !== 'entries' && plan.inputs.some(of)),
   );
   readonly #query: Query;
   readonly #timeMs: number;
@@ -66,6 +66,8 @@ export class Gatherer {
     switch (plan.kind) {
       case 'window':
         return { sinceMs: stayOf(plan.lifetime).oldestMs(this.#timeMs) };
+      case 'entries':
+        return { sinceMs: stayOf({ ...plan, kind: 'sliding' }).oldestMs(this.#timeMs) };
       case 'rows':
         return plan.partition.length === 0 && plan.slide === 1
           ? { ...this.#everything, readings: plan.size }
@@ -103,7 +105,9 @@ export class Gatherer {
     const isFull =
       plan.kind === 'rows' && plan.partition.length === 0 && rows.length === plan.size * node.outlet.stride;
     this.isPartial ||=
-      (this.#startedLate(node) && !isFull) || reachesBefore(this.#query.reach, this.#timeMs, informedSince(node));
+      node.lapses.lacksRowsAt(this.#timeMs) ||
+      (this.#startedLate(node) && !isFull) ||
+      reachesBefore(this.#query.reach, this.#timeMs, informedSince(node));
     return true;
   }
 

@@ -1,7 +1,7 @@
 import { bindStatement } from '../binding/bind-query.js';
 import { refuse, WeirError } from '../errors.js';
 import { parseStatements } from '../language/parse-statements.js';
-import type { QuerySyntax } from '../language/syntax.js';
+import { ORDINARY, type QuerySyntax } from '../language/syntax.js';
 import { foldName } from '../names.js';
 import { Catalog } from '../planning/catalog.js';
 import type { Program } from '../planning/compile.js';
@@ -56,7 +56,11 @@ export function prepare(sql: string, program: Program, runner: Runner): Question
 
   const statement = bindAt(timeMs);
   const { fields, order } = statement.query;
-  const lowerer = new Lowerer(statement.fields, functions, { isOnce: true, lingers: true });
+  const lowerer = new Lowerer(statement.fields, functions, {
+    isOnce: true,
+    lingers: true,
+    priority: ORDINARY.priority,
+  });
   const ids = [...new Set([...fields, ...order.map(({ field }) => field)].map(({ id }) => id))];
   const lowered = lowerer.exactly(new QueryPlanner(statement, lowerer).plan(statement.query), ids);
   const columns = fields.map(({ name, type }) => ({ name, type }));
@@ -70,7 +74,15 @@ export function prepare(sql: string, program: Program, runner: Runner): Question
   };
   const views = scans.flatMap(({ input }) => (input.kind === 'view' ? input.plan : []));
   const { rows, isPartial } = new Gatherer(query, views, timeMs, runner);
-  return { query, order: sortKeys(lowered, order), timeMs, rows, isPartial, texts: runner.texts.export() };
+  return {
+    query,
+    order: sortKeys(lowered, order),
+    timeMs,
+    rows,
+    isPartial,
+    texts: runner.pools.texts.export(),
+    estimates: runner.pools.estimates.export(),
+  };
 }
 
 /** A followed query is a stream if it says so or moves in steps, and otherwise a view. */
@@ -78,5 +90,5 @@ export function planFollowed(sql: string, { catalog: { functions, zone, readable
   const query = parseQuestion(sql);
   const catalog = new Catalog(functions, zone, [...readables]);
   const kind = query.streamOperator !== undefined || movesInSteps(bindStatement(query, catalog)) ? 'stream' : 'view';
-  return catalog.define({ kind, name: { text: QUESTION_NAME, span: query.span }, query, inert: [] }, () => {});
+  return catalog.define({ kind, name: { text: QUESTION_NAME, span: query.span }, query, standing: ORDINARY }, () => {});
 }

@@ -13,5 +13,6 @@ export interface Question {
   /** By fingerprint, the rows of the steps at which the plan is cut: a relation as it is now, or a stream's past. */
   readonly rows: ReadonlyMap<Plan['fingerprint'], Float64Array>;
   readonly texts: readonly (string | undefined)[];
+  readonly estimates: Float64Array;
   readonly isPartial: boolean;
 }

@@ -78,6 +78,10 @@ export class IndexedBag {
     return NONE;
   }
 
+  clear(): void {
+    for (const table of [this.#entries, ...this.#indexes.map(({ buckets }) => buckets)]) table.clear();
+  }
+
   /** The first entry whose key in an index equals the values at `key` in some other row, or NONE. */
   oldest(index: number, rows: Float64Array, at: number, key: KeyOffsets): number {
     return this.#bucketField(index, rows, at, key, OLDEST, NONE);

@@ -1,5 +1,5 @@
 import { isNull, isSame } from '../values.js';
-import type { Account } from './memory.js';
+import { type Account, type Container, powerOfTwoFrom } from './memory.js';
 import { NONE, Slab } from './slab.js';
 
 /** Where a key's values lie in a row, as offsets from the row's start. */
@@ -9,22 +9,37 @@ export type KeyOffsets = readonly number[];
  * Records found by a key of any number of values, none included. NULL is a key like any other.
  *
  * A record is `payloadWidth` fields for the owner, then the key, then the key's hash, which is never zero and so also
- * tells a record in use from a free one. The index probes linearly and is at most half full.
+ * tells a record in use from a free one. The index probes linearly and is at most two thirds full.
  */
-export class KeyTable {
+export class KeyTable implements Container {
   readonly records: Slab;
+  readonly recordBytes = 3 * Int32Array.BYTES_PER_ELEMENT;
   /** The offset of the key within a record. */
   readonly keyAt: number;
   readonly #hashAt: number;
   readonly #account: Account;
   #index: Int32Array;
+  /** The length of the records' array when the index was last fitted to it. */
+  #indexedLength: number;
 
-  constructor(account: Account, keyWidth: number, payloadWidth: number) {
+  /** `keysMax` is for an owner that keeps to a limit of its own. */
+  constructor(account: Account, keyWidth: number, payloadWidth: number, keysMax?: number) {
     this.#account = account;
     this.keyAt = payloadWidth;
     this.#hashAt = payloadWidth + keyWidth;
-    this.records = new Slab(account, this.#hashAt + 1);
-    this.#index = account.integers(2 * this.records.capacity).fill(NONE);
+    this.records = new Slab(account, this.#hashAt + 1, (rows) => (keyWidth === 0 ? 1 : (keysMax ?? rows)));
+    this.#index = account.integers(bucketsFor(this.records.capacity)).fill(NONE);
+    this.#indexedLength = this.records.data.length;
+    account.containers.push(this);
+  }
+
+  /** Of the index: the records count for themselves. */
+  bytesFor(records: number): number {
+    return bucketsFor(this.records.capacityFor(records)) * Int32Array.BYTES_PER_ELEMENT;
+  }
+
+  trim(): void {
+    this.#fitIndex();
   }
 
   /** The record with the key of the row at `at`, or NONE. */
@@ -114,18 +129,25 @@ export class KeyTable {
   }
 
   #fitIndex(): void {
-    if (this.#index.length === 2 * this.records.capacity) return;
-    this.#account.free(this.#index);
-    this.#index = this.#account.integers(2 * this.records.capacity).fill(NONE);
+    if (this.#indexedLength === this.records.data.length) return;
+    const buckets = bucketsFor(this.records.capacity);
+    const isKept = buckets === this.#index.length;
+    if (!isKept) this.#index = this.#account.integers(buckets, this.#index).fill(NONE);
+    this.#indexedLength = this.records.data.length;
+    if (isKept) return;
     for (let record = this.first(); record !== NONE; record = this.after(record)) this.#link(record);
   }
+}
+
+function bucketsFor(capacity: number): number {
+  return powerOfTwoFrom(1.5 * capacity);
 }
 
 const asDouble = new Float64Array(1);
 const asWords = new Int32Array(asDouble.buffer);
 const GOLDEN_RATIO = 0x9e3779b9 | 0;
 
-function hashKey(rows: Float64Array, at: number, key: KeyOffsets): number {
+export function hashKey(rows: Float64Array, at: number, key: KeyOffsets): number {
   let hash = 0;
   for (let part = 0; part < key.length; part++) hash = mix(hash, rows[at + key[part]]);
   return hash | 1;

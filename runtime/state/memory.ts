@@ -1,28 +1,86 @@
 import { refuse } from '../errors.js';
 
-/** Past either, the operator that goes over is stopped on the spot. */
-export interface AccountLimits {
-  readonly bytesMax: number;
-  /** Rows handled and pairs compared, since `work` was last set to 0. */
-  readonly workMax: number;
+/** What the JavaScript heap spends on each typed array, besides its contents. */
+export const ARRAY_BYTES = 200;
+
+export const BUDGET_BYTES_MIN = 64 * 1024;
+
+/**
+ * Shares of what a budget has for queries. Past `easy` queries start to give up accuracy, and past `tight` they give memory back at once.
+ * Past `last` one that has nothing to give loses its state. Only alerts may use what lies past `common`.
+ */
+export const MARKS = { calm: 0.6, easy: 0.8, tight: 0.9, last: 0.93, common: 0.96, all: 1 } as const;
+export type Mark = keyof typeof MARKS;
+
+/** The least that is set aside for input, which is never refused: a few pages of readings, and their text. */
+const INPUT_BYTES_MIN = 32 * 1024;
+
+/** Whatever holds less than this share of the budget is left in peace while anything else can give way. */
+export const NOTABLE_SHARE = 1 / 16;
+
+/** The books for a whole engine. */
+export class Budget {
+  bytes = 0;
+  peakBytes = 0;
+  /** Called between rows, where it is safe to forget the text and estimates that no state refers to. */
+  onPause: (() => void) | undefined;
+
+  readonly #forQueriesBytes: number;
+
+  constructor(readonly bytesMax: number = Infinity) {
+    this.#forQueriesBytes = Math.max(0.75 * bytesMax, Math.min(0.98 * bytesMax, bytesMax - INPUT_BYTES_MIN));
+  }
+
+  bytesAt(mark: Mark): number {
+    return this.#forQueriesBytes * MARKS[mark];
+  }
+
+  charge(bytes: number): void {
+    this.bytes += bytes;
+    this.peakBytes = Math.max(this.peakBytes, this.bytes);
+  }
+
+  /** Negative once the mark is passed. */
+  bytesBelow(mark: Mark): number {
+    return this.bytesAt(mark) - this.bytes;
+  }
 }
 
-const NO_LIMITS: AccountLimits = { bytesMax: Infinity, workMax: Infinity };
+/** Something that holds records in an account's arrays. */
+export interface Container {
+  /** The most that it takes to hold so many records. */
+  bytesFor(records: number): number;
+  /** What one more record takes. */
+  readonly recordBytes: number;
+  /** Whether it is worth trimming. */
+  readonly isSparse?: boolean;
+  /** Gives back the room that it is not using. Only call this between rows. */
+  trim?(): void;
+}
 
 /**
  * The books for one operator. Everything that an operator keeps from one call to the next is a typed array from its
- * account, so the engine can tell its size, and find the text that it refers to, without asking the operator.
+ * account, so the engine can tell its size, foretell it, and find the text that it refers to, without asking the operator.
  */
 export class Account {
+  /** Rows handled and pairs compared, since it was last set to 0. Past `workMax` the operator is stopped. */
   work = 0;
+  workMax = Infinity;
+  /** Where it is refused more. With none, it never is. */
+  ceiling: Mark | undefined = 'all';
+  /** What its query's declarations allow it. An operator that can make do with less keeps to this by itself. */
+  allowedBytes = Infinity;
+  /** The text that it was found to hold at the last sweep. */
+  textBytes = 0;
+  readonly containers: Container[] = [];
   readonly #arrays = new Set<Float64Array | Int32Array>();
   #bytes = 0;
 
-  constructor(public limits: AccountLimits = NO_LIMITS) {}
+  constructor(readonly budget: Budget = new Budget()) {}
 
   spend(work: number): void {
     this.work += work;
-    if (this.work <= this.limits.workMax) return;
+    if (this.work <= this.workMax) return;
     refuse(
       'too-slow',
       undefined,
@@ -35,33 +93,84 @@ export class Account {
     return this.#bytes;
   }
 
-  floats(length: number): Float64Array {
-    return this.#charge(new Float64Array(length));
+  /** Whether an operator that can give up accuracy should do so now, without waiting to be asked. */
+  get isTight(): boolean {
+    const { budget } = this;
+    const isToBlame = this.#bytes + this.textBytes > budget.bytesMax * NOTABLE_SHARE || budget.bytesBelow('common') < 0;
+    return (budget.bytesBelow('tight') < 0 && isToBlame) || this.#bytes > this.allowedBytes * MARKS.easy;
   }
 
-  /** For indexes only: these arrays are not searched for text handles. */
-  integers(length: number): Int32Array {
-    return this.#charge(new Int32Array(length));
+  /** What one more record in each of its containers takes. */
+  get recordBytes(): number {
+    let bytes = 0;
+    for (const { recordBytes } of this.containers) bytes += recordBytes;
+    return bytes;
+  }
+
+  get isSparse(): boolean {
+    return this.containers.some(({ isSparse }) => isSparse);
+  }
+
+  /** The most that its containers take to hold so many records each. */
+  bytesFor(records: number): number {
+    return this.containers.reduce((bytes, container) => bytes + container.bytesFor(records), 0);
+  }
+
+  floats(length: number): Float64Array {
+    this.#charge(ARRAY_BYTES + length * Float64Array.BYTES_PER_ELEMENT);
+    return this.#keep(new Float64Array(length));
+  }
+
+  /** For indexes only: these arrays are not searched for text handles. It may take the place of an `old` one. */
+  integers(length: number, old?: Int32Array): Int32Array {
+    this.#charge(length * Int32Array.BYTES_PER_ELEMENT + (old === undefined ? ARRAY_BYTES : -old.byteLength));
+    if (old !== undefined) this.#arrays.delete(old);
+    return this.#keep(new Int32Array(length));
   }
 
   /** Swaps an array for one of another length, keeping as much of its content as fits. */
   resize(array: Float64Array, length: number): Float64Array {
-    const resized = this.floats(length);
+    this.#charge((length - array.length) * Float64Array.BYTES_PER_ELEMENT);
+    this.#arrays.delete(array);
+    const resized = this.#keep(new Float64Array(length));
     resized.set(array.subarray(0, length));
-    this.free(array);
     return resized;
   }
 
+  /** Enlarges an array of records: up to the next power of two where there is room, and by small steps where not. */
+  grow(array: Float64Array, width: number): Float64Array {
+    const records = array.length / width;
+    const roomBytes = Math.min(this.budget.bytesBelow('easy'), this.allowedBytes * MARKS.easy - this.#bytes);
+    const step = Math.ceil(Math.max(records / 16, roomBytes / 2 / (width * Float64Array.BYTES_PER_ELEMENT)));
+    return this.resize(array, Math.min(powerOfTwoFrom(records + 1), records + step) * width);
+  }
+
   free(array: Float64Array | Int32Array): void {
-    if (this.#arrays.delete(array)) this.#bytes -= array.byteLength;
+    if (this.#arrays.delete(array)) this.#charge(-ARRAY_BYTES - array.byteLength);
+  }
+
+  trim(): void {
+    for (const container of this.containers) container.trim?.();
+  }
+
+  /** Its operator may still be finishing a call, so whatever that takes from now on is off the books. */
+  close(): void {
+    this.#charge(-this.#bytes);
+    this.#arrays.clear();
+    this.#charge = () => {};
   }
 
   valueArrays(): Float64Array[] {
     return [...this.#arrays].filter((array) => array instanceof Float64Array);
   }
 
-  #charge<Typed extends Float64Array | Int32Array>(array: Typed): Typed {
-    if (this.#bytes + array.byteLength > this.limits.bytesMax) {
+  #keep<Typed extends Float64Array | Int32Array>(array: Typed): Typed {
+    this.#arrays.add(array);
+    return array;
+  }
+
+  #charge = (bytes: number): void => {
+    if (bytes > 0 && this.ceiling !== undefined && bytes > this.budget.bytesBelow(this.ceiling)) {
       refuse(
         'too-large',
         undefined,
@@ -69,10 +178,14 @@ export class Account {
         'shorten its windows, or select fewer columns',
       );
     }
-    this.#arrays.add(array);
-    this.#bytes += array.byteLength;
-    return array;
-  }
+    this.#bytes += bytes;
+    this.budget.charge(bytes);
+  };
+}
+
+/** The least that is at or above a number. */
+export function powerOfTwoFrom(least: number): number {
+  return 2 ** Math.ceil(Math.log2(Math.max(1, least)));
 }
 
 /** Copies a few values. For runs this short, a loop beats `set(subarray())`, which allocates. */

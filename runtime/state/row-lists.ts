@@ -22,6 +22,11 @@ export class RowLists {
     return this.#nodes.data;
   }
 
+  /** The nodes in all the lists. */
+  get size(): number {
+    return this.#nodes.size;
+  }
+
   length(owner: Float64Array, list: number): number {
     return owner[list + LENGTH];
   }

@@ -1,4 +1,4 @@
-import { type Account, copyValues } from './memory.js';
+import { type Account, ARRAY_BYTES, type Container, copyValues } from './memory.js';
 
 const PAGE_ROWS = 128;
 /** Shorter runs are copied by hand, which is cheaper than making a view of them. */
@@ -9,7 +9,7 @@ const BULK_VALUES_MIN = 32;
  *
  * Memory: the rows held, in pages, plus an eighth as many spare pages and one more. Nothing is ever copied to grow.
  */
-export class RowQueue {
+export class RowQueue implements Container {
   head = 0;
   /** Exclusive. */
   tail = 0;
@@ -24,6 +24,20 @@ export class RowQueue {
     readonly width: number,
   ) {
     this.#account = account;
+    account.containers.push(this);
+  }
+
+  get recordBytes(): number {
+    return this.width * Float64Array.BYTES_PER_ELEMENT;
+  }
+
+  bytesFor(rows: number): number {
+    const pages = Math.ceil(1.125 * (rows / PAGE_ROWS + 2)) + 1;
+    return pages * (ARRAY_BYTES + PAGE_ROWS * this.recordBytes);
+  }
+
+  trim(): void {
+    for (const spare of this.#spares.splice(0)) this.#account.free(spare);
   }
 
   get length(): number {

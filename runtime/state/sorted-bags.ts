@@ -34,7 +34,7 @@ export class SortedBags {
   readonly #nodes: Slab;
   readonly #linksAt: number;
   readonly #options: SortedBagOptions;
-  #nodeCount = 0;
+  #createdCount = 0;
 
   constructor(account: Account, options: SortedBagOptions) {
     this.#options = options;
@@ -46,6 +46,11 @@ export class SortedBags {
   /** The array that holds the nodes, until any of the bags next changes. */
   get data(): Float64Array {
     return this.#nodes.data;
+  }
+
+  /** In all the bags. */
+  get nodeCount(): number {
+    return this.#nodes.size;
   }
 
   root(owner: Float64Array, bag: number): number {
@@ -67,6 +72,20 @@ export class SortedBags {
   /** Adds copies of a row, which must not lie in `data`, or removes them where `count` is negative. */
   change(owner: Float64Array, bag: number, rows: Float64Array, at: number, count: number): void {
     owner[bag] = this.#change(this.root(owner, bag), rows, at, count) + 1;
+  }
+
+  /** Empties a bag. Each row is put in `row`, with all its copies, before `take` is called, which may change other bags. */
+  drain(owner: Float64Array, bag: number, row: Float64Array, take: () => void): void {
+    const waiting = [this.root(owner, bag)];
+    owner[bag] = 0;
+    for (let node = waiting.pop(); node !== undefined; node = waiting.pop()) {
+      if (node === NONE) continue;
+      waiting.push(this.left(node), this.right(node));
+      copyValues(row, 0, this.data, node, this.#linksAt);
+      row[COUNT] = this.data[node + this.#linksAt + COPIES];
+      this.#nodes.release(node);
+      take();
+    }
   }
 
   /** How many rows come before this one. */
@@ -115,7 +134,7 @@ export class SortedBags {
     const node = this.#nodes.allocate();
     const { data } = this;
     copyValues(data, node, rows, at, this.#linksAt);
-    const mixed = Math.imul(++this.#nodeCount, 0x9e3779b9);
+    const mixed = Math.imul(++this.#createdCount, 0x9e3779b9);
     data[node + this.#linksAt + PRIORITY] = Math.imul(mixed ^ (mixed >>> 15), 0x85ebca6b) >>> 2;
     data[node + this.#linksAt + LEFT] = data[node + this.#linksAt + RIGHT] = NONE;
     return node;

@@ -1,10 +1,20 @@
 import { isNull, NULL, type Type, type Value } from '../values.js';
+import { type Account, Budget } from './memory.js';
 
 /** Handles count up from a number that readings seldom hold, and that is still a small integer to V8. */
 const FIRST_HANDLE = -1_987_654_321;
 /** A map entry, an array slot and a string's header. */
 const ENTRY_BYTES = 72;
-const SWEEP_BYTES_MIN = 256 * 1024;
+
+/** The most that a text of so many characters is charged. */
+export function bytesForText(length: number): number {
+  return ENTRY_BYTES + 2 * length;
+}
+
+/** V8 keeps Latin-1 in one byte a character. */
+function bytesOf(text: string): number {
+  return /[\u0100-\uffff]/.test(text) ? bytesForText(text.length) : ENTRY_BYTES + text.length;
+}
 
 /**
  * Gives each distinct text one number, so that rows are all doubles and equal texts compare equal.
@@ -17,7 +27,11 @@ export class TextPool {
   readonly #texts: (string | undefined)[] = [];
   #vacant: number[] = [];
   #bytes = 0;
-  #bytesAfterSweep = 0;
+  readonly #budget: Budget;
+
+  constructor(budget = new Budget()) {
+    this.#budget = budget;
+  }
 
   /** A pool with the handles of another, for reading its rows somewhere else. */
   static from(texts: readonly (string | undefined)[]): TextPool {
@@ -45,7 +59,7 @@ export class TextPool {
     const index = this.#vacant.pop() ?? this.#texts.length;
     this.#texts[index] = own;
     this.#handles.set(own, FIRST_HANDLE + index);
-    this.#bytes += ENTRY_BYTES + own.length;
+    this.#charge(bytesOf(own));
     return FIRST_HANDLE + index;
   }
 
@@ -72,19 +86,19 @@ export class TextPool {
     return type === 'BOOLEAN' ? value !== 0 : value + 0;
   }
 
-  /** A sweep reads all state, so it waits for enough new text to pay for that. */
-  isSweepDue(stateBytes: number): boolean {
-    return this.#bytes - this.#bytesAfterSweep > Math.max(SWEEP_BYTES_MIN, this.#bytesAfterSweep, stateBytes / 8);
-  }
-
-  /** Forgets each text whose handle is in none of `arrays`. Only call this between inputs, when no operator runs. */
-  sweep(arrays: readonly Float64Array[]): void {
+  /** Forgets each text whose handle is in none of the accounts, and tells each how much of the rest it holds. */
+  sweep(accounts: readonly Account[]): void {
     const texts = this.#texts;
     const isUsed = new Uint8Array(texts.length);
-    for (const array of arrays) {
-      for (let at = 0; at < array.length; at++) {
-        const index = array[at] - FIRST_HANDLE;
-        if (index >= 0 && index < isUsed.length) isUsed[index | 0] = 1;
+    for (const account of accounts) {
+      account.textBytes = 0;
+      for (const array of texts.length > 0 ? account.valueArrays() : []) {
+        for (let at = 0; at < array.length; at++) {
+          const index = array[at] - FIRST_HANDLE;
+          if (!(index >= 0 && index < isUsed.length) || isUsed[index | 0] === 1) continue;
+          isUsed[index | 0] = 1;
+          account.textBytes += ENTRY_BYTES + (texts[index | 0]?.length ?? 0);
+        }
       }
     }
     this.#vacant = [];
@@ -93,12 +107,16 @@ export class TextPool {
       if (text !== undefined) {
         if (isUsed[index] === 1) continue;
         this.#handles.delete(text);
-        this.#bytes -= ENTRY_BYTES + text.length;
+        this.#charge(-bytesOf(text));
         texts[index] = undefined;
       }
       if (index === texts.length - 1) texts.pop();
       else this.#vacant.push(index);
     }
-    this.#bytesAfterSweep = this.#bytes;
+  }
+
+  #charge(bytes: number): void {
+    this.#bytes += bytes;
+    this.#budget.charge(bytes);
   }
 }

@@ -1,4 +1,4 @@
-import { type Account, copyValues } from './memory.js';
+import { type Account, type Container, copyValues } from './memory.js';
 import type { Slab } from './slab.js';
 
 const DUE = 0;
@@ -11,7 +11,8 @@ const ENTRIES_MIN = 8;
  * At most one timer for each record of a slab, earliest first, and in the order set where two are due together.
  * A binary heap counted from 1; each record's `field` holds its place in the heap, or 0. Set and cancel: O(log n).
  */
-export class Timers {
+export class Timers implements Container {
+  readonly recordBytes = ENTRY_WIDTH * Float64Array.BYTES_PER_ELEMENT;
   #heap: Float64Array;
   #size = 0;
   #setCount = 0;
@@ -24,6 +25,11 @@ export class Timers {
     this.#records = records;
     this.#field = field;
     this.#heap = account.floats(ENTRIES_MIN * ENTRY_WIDTH);
+    account.containers.push(this);
+  }
+
+  bytesFor(records: number): number {
+    return 2 * this.#records.capacityFor(records) * ENTRY_WIDTH * Float64Array.BYTES_PER_ELEMENT;
   }
 
   get earliestMs(): number {
@@ -39,7 +45,7 @@ export class Timers {
   set(record: number, dueMs: number): void {
     this.cancel(record);
     const place = ++this.#size;
-    if (place * ENTRY_WIDTH === this.#heap.length) this.#heap = this.#account.resize(this.#heap, 2 * this.#heap.length);
+    if (place * ENTRY_WIDTH === this.#heap.length) this.#heap = this.#account.grow(this.#heap, ENTRY_WIDTH);
     this.#heap[DUE] = dueMs;
     this.#heap[ORDER] = this.#setCount++;
     this.#heap[RECORD] = record;
@@ -56,7 +62,7 @@ export class Timers {
       this.#settle(place);
     }
     if (this.#heap.length > Math.max(ENTRIES_MIN, 4 * last) * ENTRY_WIDTH) {
-      this.#heap = this.#account.resize(this.#heap, this.#heap.length / 2);
+      this.#heap = this.#account.resize(this.#heap, Math.ceil(this.#heap.length / ENTRY_WIDTH / 2) * ENTRY_WIDTH);
     }
   }
 

@@ -24,22 +24,9 @@ test('text that no state refers to is forgotten, and text that some does is not'
   ]);
 });
 
-test('the query that holds the most is stopped at the limit, and the others go on', () => {
-  const stopped = [];
-  const story = timeline(
-    `CREATE STREAM greedy AS SELECT site FROM R GROUP BY site HAVING COUNT(*) > 1;
-     CREATE STREAM modest AS SELECT COUNT(*) FROM R [RANGE 1 HOUR SLIDE 1 HOUR]`,
-    { stateBytesMax: 2_000_000, onStopped: ({ query }) => stopped.push(query) },
-  );
-  flood(story.engine, 60, (second, index) => `${second}-${index}`);
-  expect(stopped).toEqual(['greedy']);
-  expect(story.engine.stateBytes).toBeLessThan(2_000_000);
-  expect(story.until(3600).lines).toEqual(['3600 insert 60000']);
-});
-
 test('with no listener for it, a stopped query is thrown', () => {
-  const story = timeline('CREATE VIEW v AS SELECT temp FROM R', { stateBytesMax: 1 });
-  expect(problemOf(() => story.at(1, {})).code).toBe('query-stopped');
+  const story = timeline('CREATE VIEW v EXACT AS SELECT DISTINCT site FROM R', { memoryBytes: 100_000 });
+  expect(problemOf(() => flood(story.engine, 5, (second, index) => `${second}-${index}`)).code).toBe('query-stopped');
 });
 
 test('queries share the steps that they have in common', () => {

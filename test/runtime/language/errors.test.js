@@ -127,7 +127,6 @@ test.each([
   ],
   ['CREATE ALERT a BY sensor AS SELECT sensor FROM R WHERE temp > 3', ['never-clears']],
   ["CREATE ALERT a BY sensor AS SELECT sensor FROM R [RANGE 1 MINUTE] WHERE site = 'door'", []],
-  ['CREATE STREAM S (a INT) KEY a LIMIT 5 IDLE 1 DAY RATE 5 PER SECOND', ['no-effect', 'no-effect', 'no-effect']],
 ])('warnings for %s', (sql, codes) => {
   expect(compile(READINGS + sql).warnings.map(({ code }) => code)).toEqual(codes);
 });

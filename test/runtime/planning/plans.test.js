@@ -23,6 +23,7 @@ test('a plan is drawn with its filters pushed down, its unused columns dropped, 
       └─ project #9: sensor
          filter #10: region = 'east'
          table #11: Sites  [holds its rows]
+      memory: not bounded, so it runs under the budget; window (last 1 h) has no bound: declare RATE n PER SECOND on R, or add a SLIDE so that an aggregate keeps summaries in place of rows
 
     stream recent
       stream #12
@@ -30,6 +31,7 @@ test('a plan is drawn with its filters pushed down, its unused columns dropped, 
       project #14: temp
       window #15: last 1 min
       store #7  (shared)
+      memory: not bounded, so it runs under the budget; window (last 1 min) has no bound: declare RATE n PER SECOND on R, or add a SLIDE so that an aggregate keeps summaries in place of rows
     "
   `);
 });
@@ -110,10 +112,4 @@ test.each([
   ['subqueries side by side', `SELECT 1 IN (${new Array(5000).fill('(SELECT 1)')})`],
 ])('too many %s are refused', (_, select) => {
   expect(refusalOf(view(select)).code).toBe('too-large');
-});
-
-test('a join of streams with no window is warned of', () => {
-  expect(compile(READINGS + view('SELECT 1 FROM R, Sites')).warnings.map(({ code }) => code)).toEqual([
-    'keeps-every-reading',
-  ]);
 });

@@ -2,7 +2,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { KeyTable } from '../../../runtime/state/key-table.ts';
-import { Account } from '../../../runtime/state/memory.ts';
+import { Account, ARRAY_BYTES } from '../../../runtime/state/memory.ts';
 import { RowQueue } from '../../../runtime/state/row-queue.ts';
 import { NONE, Slab } from '../../../runtime/state/slab.ts';
 import { Timers } from '../../../runtime/state/timers.ts';
@@ -63,7 +63,7 @@ test('a row queue gives back its rows in order, and its pages when drained', () 
       for (let taken = 0; taken < -count && queue.length > 0; taken++) take();
     }
     while (queue.length > 0) take();
-    expect(account.bytes).toBeLessThanOrEqual(2 * 128 * 2 * 8);
+    expect(account.bytes).toBeLessThanOrEqual(2 * (ARRAY_BYTES + 128 * 2 * 8));
   };
   fc.assert(fc.property(fc.array(fc.integer({ min: -300, max: 400 }), { maxLength: 30 }), agrees), settings);
 });

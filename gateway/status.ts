@@ -1,0 +1,44 @@
+/** How a gateway is faring: as data for its API, and as lines for its log. */
+import { describeCounts, describeTableCounts } from '../drivers/reports.js';
+import type { Engine } from '../runtime/engine.js';
+import type { EngineStatus, StreamStatus } from '../runtime/status.js';
+import type { GatewayInput } from './input.js';
+
+export interface GatewayStatus extends EngineStatus {
+  readonly name: string | undefined;
+  /** `rejected` counts, by reason, what its inputs could not make readings of. */
+  readonly streams: readonly (StreamStatus & { readonly rejected: Readonly<Record<string, number>> })[];
+}
+
+function feeding(name: string, inputs: readonly GatewayInput[]): GatewayInput[] {
+  return inputs.filter(({ setup }) => setup.stream.name === name);
+}
+
+export function statusOfGateway(
+  name: string | undefined,
+  engine: Engine,
+  inputs: readonly GatewayInput[],
+): GatewayStatus {
+  const status = engine.status();
+  const streams = status.streams.map((stream) => {
+    const rejected: Record<string, number> = {};
+    for (const [reason, count] of feeding(stream.name, inputs).flatMap((input) =>
+      Object.entries(input.rejected.counts),
+    ))
+      rejected[reason] = (rejected[reason] ?? 0) + count;
+    return { ...stream, rejected };
+  });
+  return { name, ...status, streams };
+}
+
+/** A line for each stream, and for each table that is fed live, with its totals since the start. */
+export function describeTotals(engine: Engine, all: readonly GatewayInput[]): string[] {
+  const { streams, tables } = engine.program;
+  return [...streams, ...tables].flatMap(({ kind, name }) => {
+    const inputs = feeding(name, all);
+    const rejected = inputs.map((input) => input.rejected.counts);
+    const counts = engine.counts(name);
+    if (kind === 'table') return inputs.length > 0 ? describeTableCounts(name, counts, rejected) : [];
+    return [describeCounts(name, counts, rejected), ...inputs.flatMap((input) => input.describe())].join(', ');
+  });
+}

@@ -1,0 +1,233 @@
+import { formatBytes } from '../bytes.js';
+import { messageOf } from '../errors.js';
+import { type Graph, type Node, rankOf } from '../graph.js';
+import type { Inputs } from '../input/inputs.js';
+import { Sample } from '../operators/sample.js';
+import { TimeWindow } from '../operators/time-window.js';
+import type { Plan } from '../planning/plan.js';
+import type { Sizes } from '../sizing/sizes.js';
+import { type Account, type Budget, MARKS } from '../state/memory.js';
+import { SECOND_MS } from '../time.js';
+import { Burdens, firstBeneath } from './burdens.js';
+import { Folds } from './folds.js';
+import { listRemedies } from './remedies.js';
+
+/** After a remedy, memory may grow by this share of the budget before the next. */
+const STEP_SHARE = 0.02;
+/** Nothing is taken back for this long after something was given up, by the streams' time, and then only once a second. */
+const CALM_MS = 5 * SECOND_MS;
+/** Each priority starts to be sampled once the one below it keeps only one reading in this many. */
+const SAMPLING_RATIO = 8;
+const WEIGHT_MAX = 64;
+/** A sliding window has to be folded before it can be sampled, which pays only from this weight on. */
+const FOLDING_WEIGHT = 4;
+
+export interface GovernorContext {
+  readonly budget: Budget;
+  readonly graph: Graph;
+  readonly inputs: Inputs;
+  sizes(): Sizes;
+  accounts(): Account[];
+  /** Forgets the text and estimates that nothing refers to. */
+  sweep(): void;
+  /** Stops or restarts the queries that depend on a node, or just the EXACT ones. Returns false if there are none. */
+  giveUp(node: Node, reason: string, isExactOnly?: boolean): boolean;
+}
+
+/**
+ * Keeps state within the budget and each query within its declarations. It acts between slices of input, and only on what
+ * the accounts say, so the same input always leads to the same steps.
+ *
+ * It steps in at 80% of the budget and steps back only below 60%, and then only where the exact state would take no more
+ * than half of the room that is left. That gap is what keeps it from flapping.
+ */
+export class Governor {
+  readonly folds: Folds;
+  #burdens: Burdens;
+  readonly #lastBurdens = new WeakMap<Node, number>();
+  #version = -1;
+  #limited: { readonly node: Node; readonly window: TimeWindow; readonly rowsAllowed: number }[] = [];
+  /** The next remedy comes when this is passed. */
+  #markBytes: number;
+  #recoverAtMs = -Infinity;
+  #keepOneIn = 1;
+  #seed = 0;
+  readonly #context: GovernorContext;
+
+  constructor(context: GovernorContext) {
+    this.#context = context;
+    this.folds = new Folds(context.graph);
+    this.#burdens = new Burdens(context.graph.nodes);
+    this.#markBytes = context.budget.bytesAt('easy');
+  }
+
+  /** Has the lowest priority keep one reading in so many. */
+  sample(keepOneIn: number, seed: number): void {
+    if (keepOneIn !== this.#keepOneIn) this.#version = -1;
+    [this.#keepOneIn, this.#seed] = [keepOneIn, seed];
+  }
+
+  /** To be called when no operator is running. */
+  govern(): void {
+    const { budget, graph, inputs } = this.#context;
+    this.#followGraph();
+    this.#enforceDeclarations();
+    const easyBytes = budget.bytesAt('easy');
+    const pressure = this.#pressure();
+    this.#markBytes = Math.max(easyBytes, Math.min(this.#markBytes, pressure + STEP_SHARE * budget.bytesMax));
+    if (pressure > this.#markBytes) this.#relieve();
+    else if (inputs.tableTimeMs >= this.#recoverAtMs) this.#recover();
+    if (graph.version !== this.#version) this.#followGraph();
+  }
+
+  /** What is held, and what is spoken for. */
+  #pressure(): number {
+    this.#followGraph();
+    let { bytes } = this.#context.budget;
+    for (const node of this.#context.graph.nodes) bytes += this.#burdens.reservedFor(node);
+    return bytes;
+  }
+
+  #followGraph(): void {
+    const { graph } = this.#context;
+    if (graph.version === this.#version) return;
+    this.folds.prune();
+    this.#applySampling();
+    this.#version = graph.version;
+    this.#burdens = new Burdens(graph.nodes);
+    this.#limited = [...graph.nodes].flatMap((node) => {
+      const rowsAllowed = this.#rowsAllowed(node.plan);
+      return node.operator instanceof TimeWindow && rowsAllowed < Infinity
+        ? { node, window: node.operator, rowsAllowed }
+        : [];
+    });
+    for (const { account, edgeAccount, owners } of graph.nodes)
+      account.ceiling = edgeAccount.ceiling = rankOf(owners).isAlert ? 'all' : 'common';
+  }
+
+  #rowsAllowed(window: Plan): number {
+    return this.#context.sizes().of(window).rowsAllowed ?? Infinity;
+  }
+
+  /** How many readings each one that is kept stands for, at a node. Alerts, EXACT queries and all that feeds them keep every one. */
+  #weightAt(node: Node): number {
+    const { isAlert, isExact, priority } = rankOf(node.owners);
+    if (this.#keepOneIn === 1 || isAlert || isExact) return 1;
+    const sampled = [...this.#context.graph.nodes].filter(
+      ({ plan }) => plan.kind === 'sample' || plan.folded !== undefined,
+    );
+    const below = new Set(
+      sampled
+        .map(({ owners }) => rankOf(owners))
+        .flatMap((rank) => (rank.priority < priority && !rank.isAlert && !rank.isExact ? rank.priority : [])),
+    );
+    return Math.max(1, Math.min(WEIGHT_MAX, Math.floor(this.#keepOneIn / SAMPLING_RATIO ** below.size)));
+  }
+
+  #applySampling(): void {
+    const { nodes } = this.#context.graph;
+    for (const node of [...nodes])
+      if (this.folds.canFold(node) && this.#weightAt(node) >= FOLDING_WEIGHT)
+        this.#attempt(node, () => this.folds.fold(node));
+    for (const node of [...nodes]) {
+      const { operator } = node;
+      if (operator instanceof Sample) this.#attempt(node, () => operator.setWeight(this.#weightAt(node), this.#seed));
+    }
+  }
+
+  /** A step that fails for lack of memory costs its own queries, and no others. */
+  #attempt<Outcome>(node: Node, step: () => Outcome): Outcome | undefined {
+    try {
+      return step();
+    } catch (error) {
+      this.#context.giveUp(node, messageOf(error));
+      return undefined;
+    }
+  }
+
+  /** More is coming than was declared, so the query is held to what it was foretold to need. */
+  #enforceDeclarations(): void {
+    const { graph, giveUp } = this.#context;
+    const reason = 'more is coming than its streams declare';
+    for (const { node, window, rowsAllowed } of this.#limited) {
+      if (window.length <= rowsAllowed || !graph.nodes.has(node)) continue;
+      giveUp(node, reason, true);
+      for (const reader of [...graph.nodes])
+        if (this.folds.canFold(reader) && firstBeneath(reader, 'window') === node)
+          this.#attempt(reader, () => this.folds.fold(reader));
+      if (graph.nodes.has(node)) window.limitTo(rowsAllowed);
+    }
+    for (const node of graph.nodes) {
+      if (
+        !(node.account.bytes > MARKS.easy * node.account.allowedBytes) ||
+        (node.operator.roster === undefined && node.plan.kind !== 'join')
+      )
+        continue;
+      giveUp(node, reason, true);
+      if (graph.nodes.has(node)) this.#attempt(node, () => node.operator.relieve(!rankOf(node.owners).isAlert));
+      node.account.trim();
+    }
+  }
+
+  #relieve(): void {
+    const { budget, graph, inputs } = this.#context;
+    this.#recoverAtMs = inputs.tableTimeMs + CALM_MS;
+    this.folds.cancelRefills();
+    this.#context.sweep();
+    this.#trim();
+    // Some remedies free their memory only as the next rows pass, so each is taken at an eighth of what it bears on.
+    let expected = this.#pressure();
+    const isTight = (): boolean => expected > budget.bytesAt('tight');
+    let wantsOne = expected > this.#markBytes;
+    const reason = `it does not fit in the budget of ${formatBytes(budget.bytesMax)}`;
+    const giveUp = (node: Node): boolean => graph.nodes.has(node) && this.#context.giveUp(node, reason);
+    for (const { bytes, isLastResort, apply, node } of listRemedies({
+      budget,
+      graph,
+      inputs,
+      burdens: this.#burdens,
+      folds: this.folds,
+      giveUp,
+    })) {
+      if (!(wantsOne || isTight()) || (isLastResort && !(wantsOne && expected > budget.bytesAt('last')))) break;
+      if (node !== undefined && !graph.nodes.has(node)) continue;
+      // Taking its state from a query that has stopped growing would be no kinder than refusing the one that has not.
+      if (isLastResort && bytes <= (this.#lastBurdens.get(node as Node) ?? 0)) continue;
+      if ((node === undefined ? apply() : this.#attempt(node, apply)) === false) continue;
+      wantsOne = false;
+      if (isLastResort) this.#context.sweep();
+      this.#trim();
+      expected = Math.min(expected - bytes / 8, this.#pressure());
+    }
+    for (const node of graph.nodes) this.#lastBurdens.set(node, this.#burdens.of(node));
+    this.#markBytes = Math.min(budget.bytesAt('last'), this.#pressure() + STEP_SHARE * budget.bytesMax);
+  }
+
+  #trim(): void {
+    for (const account of this.#context.accounts()) account.trim();
+  }
+
+  /** Highest priority first, each with half of the room that those before it have left. */
+  #recover(): void {
+    const { budget, graph, inputs } = this.#context;
+    this.#recoverAtMs = inputs.tableTimeMs + SECOND_MS;
+    const wanting = [...graph.nodes].filter((node) => this.folds.has(node) || node.operator.isNarrowed);
+    if (wanting.length + inputs.sources.filter(({ isNarrowed }) => isNarrowed).length === 0) return;
+    for (const { account } of wanting) if (account.isSparse) account.trim();
+    let roomBytes = budget.bytesAt('easy') - this.#pressure();
+    const isCalm = (): boolean => roomBytes >= budget.bytesAt('easy') - budget.bytesAt('calm');
+    if (isCalm()) for (const source of inputs.sources) source.recover(roomBytes / 2);
+    const ranked = wanting.map((node) => ({ node, ...rankOf(node.owners) }));
+    ranked.sort((left, right) => Number(right.isAlert) - Number(left.isAlert) || right.priority - left.priority || 0);
+    for (const { node } of ranked) {
+      const mayUnfold = this.folds.has(node) && this.#weightAt(node) === 1;
+      const claimedBytes = mayUnfold
+        ? this.#attempt(node, () => this.folds.recover(node, roomBytes, (window) => this.#rowsAllowed(window)))
+        : 0;
+      const { allowedBytes, bytes } = node.account;
+      if (claimedBytes === 0 && isCalm())
+        node.operator.recover(Math.max(0, Math.min(roomBytes / 2, MARKS.easy * allowedBytes - bytes)));
+      roomBytes -= claimedBytes ?? 0;
+    }
+  }
+}

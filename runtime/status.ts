@@ -1,0 +1,89 @@
+/** How an engine is faring, as plain data. */
+import { namesIn } from './budget/degradations.js';
+import type { Degradation } from './budget/status-stream.js';
+import type { Node } from './graph.js';
+import type { StreamSchema } from './input/schema.js';
+import type { StreamCounts } from './input/source.js';
+import type { Observed } from './input/survey.js';
+import { Join } from './joins/join.js';
+import { Sample } from './operators/sample.js';
+import { TimeWindow } from './operators/time-window.js';
+import type { Program } from './planning/compile.js';
+import { declaredBehind } from './planning/origins.js';
+import { isAggregation } from './planning/plan.js';
+import type { Run, Runner } from './runner.js';
+import { suggestFor, suggestWithin } from './sizing/suggestions.js';
+
+export interface StreamStatus {
+  readonly name: string;
+  readonly counts: StreamCounts;
+  readonly observed: Observed;
+  /** Clauses for its CREATE STREAM that would cover what it has been like, where those that it has do not. */
+  readonly suggestions: readonly string[];
+}
+
+export interface QueryStatus {
+  readonly name: string;
+  /** With the steps that it shares, and without text or the readings that wait in queues. */
+  readonly bytes: number;
+  readonly degradations: readonly Degradation[];
+  readonly stoppedBecause: string | undefined;
+  /** Rows whose key was past a limit, and readings that sampling left out. */
+  readonly overflowed: number;
+  readonly shed: number;
+  /** Rows that a join let go before they had met any partner. */
+  readonly unpaired: number;
+  readonly suggestions: readonly string[];
+}
+
+export interface EngineStatus {
+  readonly memory: { readonly bytes: number; readonly peakBytes: number; readonly budgetBytes: number };
+  readonly streams: readonly StreamStatus[];
+  readonly queries: readonly QueryStatus[];
+}
+
+export function statusOf(program: Program, runner: Runner): EngineStatus {
+  const { bytes, peakBytes, bytesMax } = runner.budget;
+  return {
+    memory: { bytes, peakBytes, budgetBytes: bytesMax },
+    streams: program.streams.map((schema) => {
+      const { observed } = runner.inputs.source(schema.name).survey;
+      const suggestions = suggestFor(schema, observed, groupedKeyOf(schema, runner));
+      return { name: schema.name, counts: runner.countsOf(schema.name), observed, suggestions };
+    }),
+    queries: runner.runs.map((run) => statusOfRun(run, runner)),
+  };
+}
+
+function statusOfRun({ query, owners, degradations, stoppedBecause }: Run, { graph }: Runner): QueryStatus {
+  const nodes = [...graph.nodes].filter((node) => owners.some((owner) => node.owners.has(owner)));
+  const total = (amountOf: (node: Node) => number): number => nodes.reduce((sum, node) => sum + amountOf(node), 0);
+  return {
+    name: query.name,
+    // A store may hold more for other queries, so each window counts its own rows.
+    bytes: total(({ plan, account, operator }) =>
+      operator instanceof TimeWindow ? operator.heldBytes : plan.kind === 'store' ? 0 : account.bytes,
+    ),
+    degradations: namesIn(degradations),
+    stoppedBecause,
+    overflowed: total(({ operator }) => operator.roster?.turnedAway ?? 0),
+    shed: total(({ operator }) => (operator instanceof Sample ? operator.shedCount : 0)),
+    unpaired: total(({ operator }) => (operator instanceof Join ? operator.unpairedCount : 0)),
+    suggestions: nodes.flatMap(({ plan, operator }) =>
+      plan.kind === 'join' && operator instanceof Join ? suggestWithin(plan, operator.delayMs) : [],
+    ),
+  };
+}
+
+/** For a stream with no KEY: the columns of its own by which some query has the most groups, and how many those are. */
+function groupedKeyOf({ name }: StreamSchema, { graph }: Runner): { columns: number[]; count: number } | undefined {
+  const found = [...graph.nodes].flatMap(({ plan, operator: { roster } }) => {
+    const keys = isAggregation(plan) ? plan.keys : 'partition' in plan ? plan.partition : [];
+    const declared = keys.map((key) => declaredBehind(plan.inputs[0], key));
+    const columns = declared.flatMap((each) => (each?.plan.name === name ? each.column : []));
+    return roster !== undefined && columns.length > 0 && columns.length === keys.length
+      ? { columns, count: roster.peakCount }
+      : [];
+  });
+  return found.sort((left, right) => right.count - left.count)[0];
+}
