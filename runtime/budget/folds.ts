@@ -4,7 +4,11 @@ import type { Store } from '../operators/store.js';
 import type { TimeWindow } from '../operators/time-window.js';
 import type { Plan, PlanOf } from '../planning/plan.js';
 import type { KeyRoster } from '../state/key-roster.js';
+import { MARKS } from '../state/memory.js';
 import { firstBeneath } from './burdens.js';
+
+/** How much of a folded aggregate's memory can be had by making its panes coarser. */
+const SHRINKABLE_SHARE = 3 / 4;
 
 interface Fold {
   /** What the exact plan took for each group, and for each row in its window besides the store. */
@@ -59,7 +63,7 @@ export class Folds {
   }
 
   /**
-   * Takes the next step back to exact, if that would take no more than half of the room. For a while both plans' state is
+   * Takes the next step back to exact, if that would fit with a margin. For a while both plans' state is
    * needed, so the panes may have to be made coarser first. Returns the bytes that it has spoken for.
    */
   recover(node: Node, roomBytes: number, rowsAllowed: (window: Plan) => number): number {
@@ -72,7 +76,8 @@ export class Folds {
     const heldRows = fold.refill === undefined ? 0 : (fold.refill.window.operator as TimeWindow).length;
     const groups = (node.operator.roster as KeyRoster).records.size;
     const neededBytes = groups * fold.groupBytes + rows * fold.rowBytes + Math.max(0, rows - heldRows) * store.rowBytes;
-    if (2 * neededBytes > roomBytes + 0.75 * node.account.bytes || Math.max(rows, heldRows) > rowsAllowed(window)) {
+    const fits = neededBytes <= (MARKS.calm / MARKS.easy) * (roomBytes + SHRINKABLE_SHARE * node.account.bytes);
+    if (!fits || Math.max(rows, heldRows) > rowsAllowed(window)) {
       this.#endRefill(fold);
       return 0;
     }

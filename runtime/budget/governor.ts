@@ -14,6 +14,8 @@ import { listRemedies } from './remedies.js';
 
 /** After a remedy, memory may grow by this share of the budget before the next. */
 const STEP_SHARE = 0.02;
+/** Text is put down to whoever is first found to hold it, so a burden can seem to grow by this share of the budget. */
+const NOISE_SHARE = 1 / 32;
 /** Nothing is taken back for this long after something was given up, by the streams' time, and then only once a second. */
 const CALM_MS = 5 * SECOND_MS;
 /** Each priority starts to be sampled once the one below it keeps only one reading in this many. */
@@ -38,8 +40,8 @@ export interface GovernorContext {
  * Keeps state within the budget and each query within its declarations. It acts between slices of input, and only on what
  * the accounts say, so the same input always leads to the same steps.
  *
- * It steps in at 80% of the budget and steps back only below 60%, and then only where the exact state would take no more
- * than half of the room that is left. That gap is what keeps it from flapping.
+ * It steps in at 80% of the budget and steps back only below 60%, and then only where the exact state would leave
+ * a margin as wide. That gap is what keeps it from flapping.
  */
 export class Governor {
   readonly folds: Folds;
@@ -192,7 +194,7 @@ export class Governor {
       if (!(wantsOne || isTight()) || (isLastResort && !(wantsOne && expected > budget.bytesAt('last')))) break;
       if (node !== undefined && !graph.nodes.has(node)) continue;
       // Taking its state from a query that has stopped growing would be no kinder than refusing the one that has not.
-      if (isLastResort && bytes <= (this.#lastBurdens.get(node as Node) ?? 0)) continue;
+      if (isLastResort && bytes <= (this.#lastBurdens.get(node as Node) ?? 0) + NOISE_SHARE * budget.bytesMax) continue;
       if ((node === undefined ? apply() : this.#attempt(node, apply)) === false) continue;
       wantsOne = false;
       if (isLastResort) this.#context.sweep();

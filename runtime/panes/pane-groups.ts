@@ -24,6 +24,8 @@ export const OPEN_PANE = 3;
 
 /** How many distinct values a synopsis may hold exactly, at each step down. */
 const PRECISIONS = [Infinity, 512, 32];
+/** The step after those, which widens a quantile's bounds and is taken only to save the last few keys. */
+const BINS_FEWEST = 256;
 /** Keys are given up before a window is left with fewer panes than this, or synopses smaller than this. */
 const PANES_ENOUGH = 8;
 const BLOCK_BYTES_ENOUGH = 1024;
@@ -203,7 +205,7 @@ export class PaneGroups {
       (panesEach > PANES_ENOUGH && this.#coarsen()) ||
       (this.roster.records.size > KEYS_ENOUGH && this.#narrow(mayEvict)) ||
       (panesEach > 2 && this.#coarsen()) ||
-      (blocks.count > 0 && this.#condense()) ||
+      (blocks.count > 0 && (this.#condense() || this.#widenBins())) ||
       this.#narrow(mayEvict)
     );
   }
@@ -216,6 +218,7 @@ export class PaneGroups {
     this.roster.widen(spareBytes);
     if (spareBytes > this.#recentRows.at(timeMs) * this.#exactSynopses * EXACT_BYTES_A_VALUE) {
       this.#aggregates.precision.exactMax = PRECISIONS[this.#shape.triesExact ? 0 : 1];
+      this.#aggregates.precision.binsMax = undefined;
       lapses.isCondensed = false;
     }
     if (closed === undefined || !lapses.isBlurred || spareBytes < 2 * account.bytes) return;
@@ -241,6 +244,17 @@ export class PaneGroups {
     const lower = PRECISIONS.find((exactMax) => exactMax < precision.exactMax);
     if (lower === undefined) return false;
     precision.exactMax = lower;
+    return this.#applyPrecision();
+  }
+
+  #widenBins(): boolean {
+    const { precision } = this.#aggregates;
+    if (precision.binsMax === BINS_FEWEST) return false;
+    precision.binsMax = BINS_FEWEST;
+    return this.#applyPrecision();
+  }
+
+  #applyPrecision(): true {
     this.#context.lapses.isCondensed = true;
     for (const group of this.roster.all()) {
       this.summary.condense(this.data, group + OPEN_PANE);

@@ -79,8 +79,9 @@ export class Quantile extends Synopsis {
 
   condense(state: Float64Array, at: number): void {
     const exactMax = Math.min(this.exactMax, this.context.precision.exactMax);
+    const { binsMax = BINS_MAX } = this.context.precision;
     let bins = this.context.blocks.get(state, at);
-    while (bins !== undefined && binCount(bins) > (bins[LEVEL] === 0 ? exactMax : BINS_MAX))
+    while (bins !== undefined && bins[LEVEL] < LEVEL_MAX && binCount(bins) > (bins[LEVEL] === 0 ? exactMax : binsMax))
       bins = this.#raise(state, at, bins[LEVEL] + 1);
   }
 

@@ -11,8 +11,8 @@ export interface SynopsisContext {
   readonly blocks: Blocks;
   readonly texts: TextPool;
   readonly estimates: EstimatePool;
-  /** How many distinct values one may hold before it gives up being exact. It is lowered while memory is short. */
-  readonly precision: { exactMax: number };
+  /** How many distinct values one may hold before it gives up being exact, and how many bins after. Both fall while memory is short. */
+  readonly precision: { exactMax: number; binsMax?: number | undefined };
 }
 
 /** A state as numbers, text and bytes alone, which CBOR carries as it is. */

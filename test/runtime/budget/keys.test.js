@@ -1,7 +1,7 @@
 /** Too many keys. */
 import { describe, expect, test } from 'vitest';
 import { timeline } from '../../support/engine.js';
-import { audit, KB, standing, startEngine, streamR } from '../../support/load.js';
+import { audit, KB, START_MS, standing, startEngine, streamR } from '../../support/load.js';
 
 const BUDGET = 256 * KB;
 const total = (results) => results.reduce((sum, { row }) => sum + row.n, 0);
@@ -36,11 +36,17 @@ describe.each([
     if (kind === 'STREAM') expect(knownAt(run).length).toBe(knownAt(truth).length);
   });
 
-  test.runIf(kind === 'STREAM')('has whole totals', () => {
-    const exact = run.results.filter(
-      ({ time }) => !run.results.some((other) => other.time === time && other.approx?.n?.method === 'panes'),
-    );
-    expect(total(exact)).toBe(total(truth.results.filter(({ time }) => exact.some((other) => other.time === time))));
+  test('has whole totals, wherever panes have not blurred them', () => {
+    const totalAt = ({ results }, atMs) =>
+      total(
+        kind === 'STREAM'
+          ? results.filter(({ time }) => time === atMs)
+          : standing(results.filter(({ time }) => time <= atMs)),
+      );
+    const blurred = new Set(run.results.filter(({ approx }) => approx?.n?.method === 'panes').map(({ time }) => time));
+    const instants = [10, 20, 30, 90].map((seconds) => START_MS + seconds * 1000).filter((atMs) => !blurred.has(atMs));
+    expect(instants.map((atMs) => totalAt(run, atMs))).toEqual(instants.map((atMs) => totalAt(truth, atMs)));
+    expect(instants.length).toBeGreaterThan(0);
   });
 
   test('returns to exact, once', () => {

@@ -12,7 +12,7 @@ test('the lowest priority gives way first, and an alert last', () => {
   const run = startEngine(
     `${streamR()} CREATE ALERT warm BY sensor AS ${average(1, 'WHERE temp > 0')} FIRE WHEN mean > 30;
      CREATE VIEW high PRIORITY 9 AS ${average(2)}; CREATE VIEW low PRIORITY 1 AS ${average(3, 'WHERE temp > 1')}`,
-    { memoryBytes: BUDGET },
+    { memoryBytes: 560 * KB },
   );
   expect(run.feed(10_000, steady).events).toEqual(['low panes']);
 });
