@@ -3,7 +3,8 @@ import { plural, printable } from '../drivers/text.js';
 import { DEFAULT_MEMORY_BYTES, describeTransport, type Setup, type TableSetup } from '../gateway/config/setup.js';
 import { loadTable } from '../gateway/table-watch.js';
 import { formatBytes } from '../runtime/bytes.js';
-import type { Problem } from '../runtime/errors.js';
+import { Engine } from '../runtime/engine.js';
+import { type Problem, refuse } from '../runtime/errors.js';
 import { namesOf } from '../runtime/names.js';
 import type { Program } from '../runtime/planning/compile.js';
 import { describeForecast, explain } from '../runtime/planning/explain.js';
@@ -17,8 +18,11 @@ export async function check(file: string): Promise<number> {
   const setup = isConfig ? (await import('../gateway/config/load.js')).loadSetup(file) : undefined;
   const program = setup?.program ?? compileFile(file);
   const warnings = [...(setup ?? program).warnings];
-  const memoryLines = checkMemory(program, setup && (setup.memoryBytes ?? DEFAULT_MEMORY_BYTES), warnings);
-  const tableLines = await checkTables(setup?.tables ?? [], warnings);
+  const memoryBytes = setup && (setup.memoryBytes ?? DEFAULT_MEMORY_BYTES);
+  const memoryLines = checkMemory(program, memoryBytes, warnings);
+  // Only an engine can tell whether a table's rows, written or loaded, fit its limits and the budget.
+  const engine = new Engine(program, { memoryBytes, onResult() {}, onStopped() {} });
+  const tableLines = await checkTables(setup?.tables ?? [], engine, warnings);
   printWarnings(warnings);
   const lines = [...describeProgram(program), ...tableLines, ...(setup ? describeWiring(setup) : []), ...memoryLines];
   lines.push(`${file} is valid${warnings.length > 0 ? `, with ${plural(warnings.length, 'warning')}` : ''}`);
@@ -48,11 +52,13 @@ function checkMemory(program: Program, budgetBytes: number | undefined, warnings
   ];
 }
 
-/** Reads each table's file as a start would, and adds to `warnings`. */
-async function checkTables(tables: readonly TableSetup[], warnings: Problem[]): Promise<string[]> {
+/** Loads each table's file as a start would, and adds to `warnings`. */
+async function checkTables(tables: readonly TableSetup[], engine: Engine, warnings: Problem[]): Promise<string[]> {
   const lines: string[] = [];
   for (const setup of tables) {
     const content = await loadTable(setup, readTableAt);
+    const rejection = engine.replaceTable(setup.stream.name, content.batches);
+    if (rejection !== undefined) refuse('bad-table', undefined, `${setup.path}: ${rejection.detail}`);
     warnings.push(...content.warnings.map((message) => ({ code: 'table-file', message })));
     lines.push(`input   ${setup.stream.name} from ${setup.path}, with ${plural(content.rowCount, 'row')}`);
   }
