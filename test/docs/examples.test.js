@@ -58,6 +58,12 @@ test.each(blocksIn(read('docs/library.md'), 'js').map(({ body }) => body))(
   },
 );
 
+test('the memory page shows what check says of its queries', async () => {
+  const page = read('docs/memory.md');
+  const folder = folderWith({ 'q.sql': blocksIn(page, 'sql')[0].body, 'weir.yaml': 'queries: q.sql' });
+  expect((await weir(['check'], folder)).stdout).toContain(blocksIn(page, 'text')[0].body);
+});
+
 test('every function is in the manual', () => {
   const manual = read('docs/functions.md') + read('docs/language.md');
   expect(new Functions().names.filter((name) => /^\w/.test(name) && !new RegExp(`\\b${name}\\b`).test(manual))).toEqual(
