@@ -25,6 +25,7 @@ CREATE ALERT quiet BY probe ON Probes SILENT FOR 5 SECONDS;
 
 const CONFIG = `name: demo
 queries: queries.sql
+data: false
 broker: 127.0.0.1:0
 http: false
 inputs:

@@ -27,6 +27,8 @@ import { GatewayOutputs } from './outputs.js';
 import { Pacer } from './pacer.js';
 import { cutBody, deliver } from './posts.js';
 import { describeTotals, statusOfGateway } from './status.js';
+import { Journal } from './store/journal.js';
+import { Store } from './store/store.js';
 import { TableWatch } from './table-watch.js';
 import type { Transports } from './transports.js';
 
@@ -51,6 +53,8 @@ export class Gateway {
   #isRunning = false;
   #isWoken = false;
   #reportedAtMs: number;
+  readonly #store: Store;
+  readonly #journal: Journal;
   readonly #engine: Engine;
   readonly #pacer: Pacer;
   readonly #inputs: GatewayInput[] = [];
@@ -79,6 +83,8 @@ export class Gateway {
     this.#setup = setup;
     this.#host = host;
     this.#reportedAtMs = host.clock.read().monotonicMs;
+    this.#store = new Store(setup.store, { ...host, wake: () => this.#wake() });
+    this.#journal = new Journal(this.#store, host.clock, host.log);
     this.#outputs = new GatewayOutputs({ ...host, currentQueries: () => this.#engine.program.queries });
     this.#fullTables = new Troubles(host.clock, host.log);
     this.#unmatched = new UnmatchedKeys(
@@ -139,6 +145,7 @@ export class Gateway {
       for (const input of inputs) if (input.stream.kind === kind) await this.#openInput(input);
     }
     if (http !== undefined) await this.#openApi(http);
+    this.#journal.forgetTheRest();
   }
 
   async #openTable(setup: TableSetup): Promise<void> {
@@ -202,7 +209,11 @@ export class Gateway {
           `${stream}: ${plural(waiting, 'reading')} ahead of the clock had not taken effect at the stop`,
         );
     }
+    this.#outputs.flush();
+    this.#store.commit();
     await this.#outputs.close();
+    await this.#journal.close();
+    this.#store.close();
     await this.#broker?.close();
   }
 
@@ -261,9 +272,15 @@ export class Gateway {
     const now = this.#host.clock.read();
     this.#pacer.work(now);
     this.#outputs.flush();
+    if (this.#store.dueMs <= this.#host.clock.read().monotonicMs) this.#store.commit();
+    this.#journal.snapshotIfDue();
     if (now.monotonicMs - this.#reportedAtMs >= HOUR_MS) this.#report();
-    const idleMs = Math.min(this.#engine.idleMs(now), ...this.#inputs.map(({ deadlineMs }) => deadlineMs - now.wallMs));
-    this.#scheduleTurn(this.#engine.isBehind ? 0 : Math.min(SLEEP_MAX_MS, Math.max(1, idleMs)));
+    const idleMs = Math.min(
+      this.#engine.idleMs(now),
+      this.#store.dueMs - now.monotonicMs,
+      ...this.#inputs.map(({ deadlineMs }) => deadlineMs - now.wallMs),
+    );
+    this.#scheduleTurn(this.#engine.isBehind || this.#isWoken ? 0 : Math.min(SLEEP_MAX_MS, Math.max(1, idleMs)));
   }
 
   /** The totals since the start. */

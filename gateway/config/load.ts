@@ -1,4 +1,4 @@
-import { dirname, isAbsolute, join } from 'node:path';
+import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { isLoopback } from '../../drivers/address.js';
 import type { AnyDevice } from '../../drivers/devices/device.js';
 import { DEVICES } from '../../drivers/devices/index.js';
@@ -6,6 +6,7 @@ import { readTextFile } from '../../drivers/files/text-file.js';
 import { readOrRefuse } from '../../drivers/system-errors.js';
 import { compile } from '../../runtime/planning/compile.js';
 import { refuseHoarding } from '../../runtime/sizing/hoarding.js';
+import { SECOND_MS } from '../../runtime/time.js';
 import { TimeZone } from '../../runtime/time-zone.js';
 import { DEFAULT_ADDRESS } from '../api/protocol.js';
 import type { ConfigContext } from './context.js';
@@ -14,8 +15,10 @@ import { resolveInput } from './inputs.js';
 import { resolveOutput } from './outputs.js';
 import { settleOverlaps } from './overlaps.js';
 import { configSchema } from './schema.js';
-import type { HttpSetup, InputSetup, Setup } from './setup.js';
+import type { HttpSetup, InputSetup, Setup, StoreSetup } from './setup.js';
 import { resolveTables } from './tables.js';
+
+const DEFAULT_QUOTA_BYTES = 1024 * 1024 * 1024;
 
 export interface LoadOptions {
   readonly environment?: Readonly<Record<string, string | undefined>>;
@@ -56,6 +59,7 @@ export function loadSetup(
     name: config.name,
     program,
     memoryBytes: config.memory,
+    store: resolveStore(context),
     dateOrder: config.dates,
     broker: config.broker,
     http: resolveHttp(context),
@@ -64,6 +68,12 @@ export function loadSetup(
     outputs,
     warnings: [...program.warnings, ...document.warnings],
   };
+}
+
+function resolveStore({ config, folder }: ConfigContext): StoreSetup {
+  const { data = 'data', disk = DEFAULT_QUOTA_BYTES, commit = SECOND_MS } = config;
+  const isKept = data !== false && data !== 'false';
+  return { folder: isKept ? resolve(folder, data) : undefined, quotaBytes: disk, commitMs: commit };
 }
 
 function resolveHttp({ config: { http, inputs }, document }: ConfigContext): HttpSetup | undefined {

@@ -6,7 +6,7 @@ import { PRESENCE_SETTINGS } from '../../drivers/presence/settings.js';
 import { choice, duration, flag, section, text, wholeNumber } from '../../drivers/settings.js';
 import { parseBytes } from '../../runtime/bytes.js';
 import { BUDGET_BYTES_MIN } from '../../runtime/state/memory.js';
-import { DAY_MS, HOUR_MS, SECOND_MS } from '../../runtime/time.js';
+import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../../runtime/time.js';
 
 const ADDRESS = /^(?:(\[[\da-fA-F:]+\]|[\w.-]+):)?(\d{1,5})$/;
 const MQTT_PROTOCOLS = ['mqtt:', 'mqtts:', 'tcp:', 'ws:', 'wss:'];
@@ -147,13 +147,17 @@ function list<Item extends z.ZodType>(item: Item) {
   return z.array(item, { error: 'write a list, with a dash before each entry' }).nullish();
 }
 
+const DATA_HINT = 'write the path of a folder, or false to store nothing';
+const QUOTA_BYTES_MIN = 1024 * 1024;
 const HTTP_HINT = 'write an address such as 127.0.0.1:8780, or false';
 
 export const configSchema = section(
   {
     name: text('write a short name for this gateway').optional(),
     queries: text('write the path of the queries file, such as queries.sql'),
-    data: text('write the path of a folder').optional(),
+    data: z.union([z.literal([false, 'false']), text(DATA_HINT)], { error: DATA_HINT }).optional(),
+    disk: size.refine((bytes) => bytes >= QUOTA_BYTES_MIN, { error: 'the least is 1MB' }).optional(),
+    commit: duration(1, MINUTE_MS, 'write a time such as 1s').optional(),
     memory: size.refine((bytes) => bytes >= BUDGET_BYTES_MIN, { error: 'the least is 64KB' }).optional(),
     http: z.union([z.literal([false, 'false']), address(HTTP_HINT)], { error: HTTP_HINT }).optional(),
     timezone: timezone.optional(),

@@ -21,6 +21,7 @@ export interface Setup {
   readonly program: Program;
   /** Left out where the config does not say. */
   readonly memoryBytes: number | undefined;
+  readonly store: StoreSetup;
   /** For inputs and tables that have none of their own. */
   readonly dateOrder: DateOrder | undefined;
   readonly broker: Address | undefined;
@@ -29,6 +30,14 @@ export interface Setup {
   readonly inputs: readonly InputSetup[];
   readonly outputs: readonly OutputSetup[];
   readonly warnings: readonly Problem[];
+}
+
+export interface StoreSetup {
+  /** With none, the tables are in memory and nothing outlives the process. */
+  readonly folder: string | undefined;
+  readonly quotaBytes: number;
+  /** The longest that anything waits to be committed. */
+  readonly commitMs: number;
 }
 
 export interface HttpSetup extends Address {

@@ -4,10 +4,9 @@ import { VirtualClock } from './virtual-clock.js';
 
 /**
  * A whole gateway on a virtual clock, with the test standing in for its transports. `events` are those of its last
- * input, and `lines` its results, timed in seconds from the start.
+ * input, and `lines` its results, timed in seconds from the start. Its store is in memory, unless it is given a folder.
  */
-export async function startVirtualGateway(files, overrides = {}) {
-  const clock = new VirtualClock();
+export async function startVirtualGateway(files, overrides = {}, { folder, clock = new VirtualClock() } = {}) {
   const startMs = clock.wallMs;
   const rig = { clock, logs: [], lines: [] };
   const close = async () => {};
@@ -23,6 +22,7 @@ export async function startVirtualGateway(files, overrides = {}) {
   };
   const log = (_, message) => rig.logs.push(message);
   rig.setup = loadSetup('weir.yaml', { readFile: (path) => files[path] });
-  rig.gateway = await Gateway.start(rig.setup, { clock, log, transports });
+  const store = { ...rig.setup.store, folder };
+  rig.gateway = await Gateway.start({ ...rig.setup, store }, { clock, log, transports });
   return rig;
 }

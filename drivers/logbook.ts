@@ -1,0 +1,24 @@
+/** `now` is for what a person or a sender is waiting on, `soon` for results, and `later` for the next routine commit. */
+export type Urgency = 'now' | 'soon' | 'later';
+
+/** Something whose state is to outlive a crash, in step with the readings. */
+export interface Diarist {
+  /** What has changed since the last call, if anything. It is asked at each commit. */
+  entry(): Uint8Array | undefined;
+  /** Its whole state. It is asked just after a commit, now and then, so that earlier entries can go. */
+  summary(): Uint8Array;
+}
+
+export interface Recalled {
+  readonly summary: Uint8Array | undefined;
+  /** Those since the summary, oldest first. Each must make sense alone, since damage may have taken another. */
+  readonly entries: readonly Uint8Array[];
+}
+
+/** One part's place in the gateway's store. */
+export interface Logbook {
+  /** Returns what was left here before this start. */
+  open(diarist: Diarist): Recalled;
+  /** Asks for a commit. `then` is called once that holds all that has happened up to now. */
+  commit(urgency: Urgency, then?: () => void): void;
+}

@@ -1,0 +1,85 @@
+/** SQLite, behind the little that is asked of it. No other file knows which library provides it. */
+import { createRequire } from 'node:module';
+import type Libsql from 'libsql';
+import { codeOf } from '../../drivers/system-errors.js';
+
+/** Text is cut at a NUL character, so text from outside goes in as JSON or as bytes. */
+export type Cell = number | string | Uint8Array | null;
+
+export interface Changes {
+  readonly changes: number;
+  readonly lastInsertRowid: number;
+}
+
+export interface Tables {
+  run(sql: string, ...cells: Cell[]): Changes;
+  get<Row>(sql: string, ...cells: Cell[]): Row | undefined;
+  all<Row>(sql: string, ...cells: Cell[]): Row[];
+}
+
+export const IN_MEMORY = ':memory:';
+
+/** Why SQLite failed, where that is the fault of the disk or of another process and not of the statement. */
+export function faultOf(error: unknown): 'damaged' | 'busy' | 'unwritable' | undefined {
+  const code = String(codeOf(error));
+  if (/^SQLITE_(CORRUPT|NOTADB)/.test(code)) return 'damaged';
+  if (/^SQLITE_(BUSY|LOCKED)/.test(code)) return 'busy';
+  return /^SQLITE_(FULL|IOERR|READONLY|CANTOPEN|PERM)/.test(code) ? 'unwritable' : undefined;
+}
+
+/** Each statement is prepared once and kept, so values belong in `cells` and never in the SQL. */
+export class Database implements Tables {
+  readonly #connection: Libsql.Database;
+  readonly #statements = new Map<string, Libsql.Statement>();
+
+  constructor(path: string, { isReadOnly = false } = {}) {
+    const Connection: typeof Libsql = createRequire(import.meta.url)('libsql');
+    // As a URI, so that no path is taken for the address of a server.
+    const uri = `file:${path.replace(/[%?#]/g, encodeURIComponent)}?mode=${isReadOnly ? 'ro' : 'rwc'}`;
+    this.#connection = new Connection(path === IN_MEMORY ? path : uri);
+  }
+
+  get isInTransaction(): boolean {
+    return this.#connection.inTransaction;
+  }
+
+  execute(sql: string): void {
+    this.#connection.exec(sql);
+  }
+
+  run(sql: string, ...cells: Cell[]): Changes {
+    return this.#prepared(sql).run(cells) as Changes;
+  }
+
+  /** The library's own `get` can leave its statement open, and with it a lock. */
+  get<Row>(sql: string, ...cells: Cell[]): Row | undefined {
+    return this.all<Row>(sql, ...cells)[0];
+  }
+
+  /** Blobs come back as Buffers. */
+  all<Row>(sql: string, ...cells: Cell[]): Row[] {
+    const rows = this.#prepared(sql).all(cells) as Record<string, unknown>[];
+    for (const row of rows)
+      for (const column in row) if (row[column] instanceof ArrayBuffer) row[column] = Buffer.from(row[column]);
+    return rows as Row[];
+  }
+
+  /** The number that a pragma such as `page_count` gives. */
+  pragma(name: string): number {
+    return Object.values(this.get<Record<string, number>>(`PRAGMA ${name}`) ?? {})[0];
+  }
+
+  /** The file stays open until its statements have been collected, so nothing may be left for the closing to do. */
+  close(): void {
+    if (!this.#connection.open) return;
+    if (this.isInTransaction) this.execute('ROLLBACK');
+    this.#statements.clear();
+    this.#connection.close();
+  }
+
+  #prepared(sql: string): Libsql.Statement {
+    const statement = this.#statements.get(sql) ?? this.#connection.prepare(sql);
+    this.#statements.set(sql, statement);
+    return statement;
+  }
+}

@@ -1,0 +1,31 @@
+import { refuse } from '../../runtime/errors.js';
+import type { Database } from './database.js';
+
+/**
+ * Each step makes the next format from the one before, so a new store takes them all and an old one takes the rest.
+ * A step that has been released is never edited. Every table has an integer key that grows, since `transfer` goes by it.
+ */
+const STEPS: readonly string[] = [
+  `CREATE TABLE kept (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, json TEXT NOT NULL);
+   CREATE TABLE journal (id INTEGER PRIMARY KEY, sections BLOB NOT NULL);`,
+];
+
+export const STORE_FORMAT: number = STEPS.length;
+
+/** A commit writes whole pages, and most commits are small. With the default size they would write twice as much. */
+const PAGE_BYTES = 1024;
+
+/** Brings a database, which may be empty, up to the present format. Returns the format that it had. */
+export function prepareSchema(database: Database, path: string): number {
+  const format = database.pragma('user_version');
+  if (format > STORE_FORMAT) {
+    const message = `${path} has store format ${format}, and this version of Weir reads up to ${STORE_FORMAT}`;
+    refuse('newer-store', undefined, message, 'upgrade Weir, or give data another folder');
+  }
+  if (format === 0) database.execute(`PRAGMA page_size = ${PAGE_BYTES}; PRAGMA auto_vacuum = NONE`);
+  database.execute('PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 2097152');
+  database.execute('PRAGMA cache_size = -1024; PRAGMA busy_timeout = 250');
+  if (format < STORE_FORMAT)
+    database.execute(`BEGIN; ${STEPS.slice(format).join('\n')} PRAGMA user_version = ${STORE_FORMAT}; COMMIT`);
+  return format;
+}

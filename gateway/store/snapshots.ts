@@ -1,0 +1,72 @@
+/** Snapshots are files beside the database, so that they can be compressed and written while the gateway goes on. */
+import { readdirSync, readFileSync, renameSync } from 'node:fs';
+import { open, rename, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { gunzipSync, gzip } from 'node:zlib';
+
+const NAME = /^snapshot-(\d+)\.gz$/;
+const CHUNK_BYTES = 1024 * 1024;
+
+/** Each is named for the last journal entry that it takes in. */
+export class Snapshots {
+  readonly #folder: string;
+
+  constructor(folder: string) {
+    this.#folder = folder;
+  }
+
+  /** Newest first. */
+  list(): number[] {
+    try {
+      return readdirSync(this.#folder)
+        .flatMap((name) => (NAME.test(name) ? Number(NAME.exec(name)?.[1]) : []))
+        .sort((first, second) => second - first);
+    } catch {
+      return [];
+    }
+  }
+
+  pathOf(entryId: number): string {
+    return join(this.#folder, `snapshot-${entryId}.gz`);
+  }
+
+  /** Throws if it is damaged. */
+  read(entryId: number): Uint8Array {
+    return gunzipSync(readFileSync(this.pathOf(entryId)), { chunkSize: CHUNK_BYTES });
+  }
+
+  setAside(entryId: number): void {
+    try {
+      renameSync(this.pathOf(entryId), join(this.#folder, 'snapshot.damaged'));
+    } catch {
+      // On a read-only disk it stays, and is passed over again at the next start.
+    }
+  }
+
+  /** A power cut leaves all of it or none. Of the earlier ones, only `keptId` stays. Returns its size. */
+  async write(entryId: number, bytes: Uint8Array, keptId: number): Promise<number> {
+    const draft = join(this.#folder, 'snapshot.draft');
+    const packed = await promisify(gzip)(bytes, { level: 1, chunkSize: CHUNK_BYTES });
+    try {
+      await writeThrough(draft, packed);
+      await rename(draft, this.pathOf(entryId));
+    } finally {
+      await rm(draft, { force: true });
+    }
+    // Windows cannot open a folder, and does not need to.
+    if (process.platform !== 'win32') await writeThrough(this.#folder);
+    for (const other of this.list()) if (other !== entryId && other !== keptId) await rm(this.pathOf(other));
+    return packed.length;
+  }
+}
+
+async function writeThrough(path: string, bytes?: Uint8Array): Promise<void> {
+  const file = await open(path, bytes === undefined ? 'r' : 'w');
+  try {
+    if (bytes !== undefined) await file.writeFile(bytes);
+    await file.sync();
+  } finally {
+    await file.close();
+  }
+}
