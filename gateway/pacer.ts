@@ -20,7 +20,8 @@ const KEEP_ONE_IN_MAX = 512;
  * All that it decides goes to the engine as input, so the engine's results depend on no clock of its own.
  */
 export class Pacer {
-  #rowsMax = 64;
+  /** It starts from the least, since nothing is known yet of what a reading costs. */
+  #rowsMax = 1;
   #keepOneIn = 1;
   #behindSinceMs = Infinity;
   #calmSinceMs = -Infinity;
@@ -57,10 +58,11 @@ export class Pacer {
   }
 
   #fitTicks(tookMs: number): void {
-    const factor = tookMs > SLICE_MS ? 1 / 2 : tookMs < SLICE_MS / 4 ? 2 : 1;
-    const rowsMax = Math.max(1, Math.min(TICK_ROWS_MAX, factor * this.#rowsMax));
     // A tick that had nothing more to do says nothing of how much more it could have done.
-    if (rowsMax === this.#rowsMax || !this.#engine.isBehind) return;
+    const hasRoom = tookMs < SLICE_MS / 4 && this.#engine.isBehind;
+    const factor = tookMs > SLICE_MS ? SLICE_MS / 2 / tookMs : hasRoom ? 2 : 1;
+    const rowsMax = Math.min(TICK_ROWS_MAX, Math.ceil(factor * this.#rowsMax));
+    if (rowsMax === this.#rowsMax) return;
     this.#rowsMax = rowsMax;
     this.#setPace();
   }
@@ -85,6 +87,8 @@ export class Pacer {
         : this.#keepOneIn;
     if (keepOneIn === this.#keepOneIn) return;
     if (share > EASY_SHARE / 2) this.#calmSinceMs = nowMs;
+    // What was learnt of the cost of a reading no longer holds once more of them are kept.
+    if (keepOneIn < this.#keepOneIn) this.#rowsMax = 1;
     this.#keepOneIn = keepOneIn;
     this.#setPace();
   }
