@@ -54,8 +54,8 @@ export class TextPool {
   intern(text: string): number {
     const known = this.#handles.get(text);
     if (known !== undefined) return known;
-    // A substring keeps the whole file chunk that it was cut from alive; this makes V8 copy it.
-    const own = ` ${text}`.slice(1);
+    // A substring keeps the whole file chunk that it was cut from alive; joining makes V8 copy it into one plain string.
+    const own = [text.slice(0, 1), text.slice(1)].join('');
     const index = this.#vacant.pop() ?? this.#texts.length;
     this.#texts[index] = own;
     this.#handles.set(own, FIRST_HANDLE + index);
