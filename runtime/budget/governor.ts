@@ -54,6 +54,8 @@ export class Governor {
   #recoverAtMs = -Infinity;
   #keepOneIn = 1;
   #seed = 0;
+  /** Each priority at which something can be sampled. */
+  #sampledPriorities: number[] = [];
   readonly #context: GovernorContext;
 
   constructor(context: GovernorContext) {
@@ -115,19 +117,18 @@ export class Governor {
   #weightAt(node: Node): number {
     const { isAlert, isExact, priority } = rankOf(node.owners);
     if (this.#keepOneIn === 1 || isAlert || isExact) return 1;
-    const sampled = [...this.#context.graph.nodes].filter(
-      ({ plan }) => plan.kind === 'sample' || plan.folded !== undefined,
-    );
-    const below = new Set(
-      sampled
-        .map(({ owners }) => rankOf(owners))
-        .flatMap((rank) => (rank.priority < priority && !rank.isAlert && !rank.isExact ? rank.priority : [])),
-    );
-    return Math.max(1, Math.min(WEIGHT_MAX, Math.floor(this.#keepOneIn / SAMPLING_RATIO ** below.size)));
+    const below = this.#sampledPriorities.filter((other) => other < priority);
+    return Math.max(1, Math.min(WEIGHT_MAX, Math.floor(this.#keepOneIn / SAMPLING_RATIO ** below.length)));
   }
 
   #applySampling(): void {
     const { nodes } = this.#context.graph;
+    const ranks = [...nodes].flatMap(({ plan, owners }) =>
+      plan.kind === 'sample' || plan.folded !== undefined ? rankOf(owners) : [],
+    );
+    this.#sampledPriorities = [
+      ...new Set(ranks.flatMap(({ isAlert, isExact, priority }) => (isAlert || isExact ? [] : priority))),
+    ];
     for (const node of [...nodes])
       if (this.folds.canFold(node) && this.#weightAt(node) >= FOLDING_WEIGHT)
         this.#attempt(node, () => this.folds.fold(node));
