@@ -1,8 +1,12 @@
 #!/usr/bin/env node
 import { readFileSync } from 'node:fs';
+import { setFlagsFromString } from 'node:v8';
 import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { parseBytes } from '../runtime/bytes.js';
 import { EXIT_MISUSED, EXIT_OK, reportError } from './exit.js';
+
+// Left to itself, V8 lets garbage grow to several times the live heap, which would dwarf a small memory budget.
+setFlagsFromString('--optimize-for-size');
 
 const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8')) as {
   version: string;
