@@ -1,20 +1,37 @@
+import { spawnSync } from 'node:child_process';
 import { cpus } from 'node:os';
+import { benchAccounts } from './accounts.js';
+import { benchFlood } from './flood.js';
+import { benchManyKeys } from './many-keys.js';
 import { benchReordering } from './reordering.js';
+import { benchSampling } from './sampling.js';
 import { benchSharing } from './sharing.js';
 import { benchTumbling } from './tumbling.js';
 import { benchWindowSize } from './window-size.js';
 
-const BENCHES = {
-  tumbling: benchTumbling,
-  'window-size': benchWindowSize,
-  sharing: benchSharing,
-  reordering: benchReordering,
-};
+const BENCHES = new Map<string, () => void | Promise<void>>([
+  ['tumbling', benchTumbling],
+  ['window-size', benchWindowSize],
+  ['sharing', benchSharing],
+  ['reordering', benchReordering],
+  ['accounts', benchAccounts],
+  ['many-keys', benchManyKeys],
+  ['sampling', benchSampling],
+  ['flood', benchFlood],
+]);
 
-const wanted = process.argv.slice(2);
-console.log(`Node ${process.version} on ${cpus().length} × ${cpus()[0].model}`);
-for (const [name, bench] of Object.entries(BENCHES)) {
-  if (wanted.length > 0 && !wanted.includes(name)) continue;
-  console.log();
-  bench();
+const [, script, ...wanted] = process.argv;
+const unknown = wanted.find((name) => !BENCHES.has(name));
+if (unknown !== undefined) {
+  console.error(`There is no benchmark named ${unknown}. Choose from: ${[...BENCHES.keys()].join(', ')}`);
+  process.exitCode = 2;
+} else if (wanted.length === 1) {
+  console.log(`\n${wanted[0]}, with Node ${process.version} on ${cpus().length} × ${cpus()[0].model}`);
+  await BENCHES.get(wanted[0])?.();
+} else {
+  // Each has a process of its own, so that it inherits neither the heap nor the compiled code of another.
+  for (const name of wanted.length > 0 ? wanted : BENCHES.keys()) {
+    const { status } = spawnSync(process.execPath, [...process.execArgv, script, name], { stdio: 'inherit' });
+    if (status !== 0) process.exitCode = 1;
+  }
 }

@@ -28,3 +28,10 @@ export function report(title: string, figures: ReadonlyMap<string, number>, unit
     );
   }
 }
+
+export const MEBIBYTE: number = 1024 * 1024;
+
+/** Prints one case's figures, and marks a missed target. */
+export function reportCase(name: string, figures: string, isOnTarget: boolean): void {
+  console.log(`  ${name.padEnd(36)} ${figures}${isOnTarget ? '' : '  MISSED'}`);
+}
