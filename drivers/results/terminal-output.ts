@@ -4,6 +4,8 @@ import { jsonLine } from './json.js';
 import { type Heading, tableLines } from './table.js';
 
 const UNREAD_BYTES_MAX = 16 * 1024 * 1024;
+/** Lines go out together, since a write for each costs more than making it. */
+const GATHERED_LENGTH_MAX = 32 * 1024;
 const DRAIN_TIMEOUT_MS = 3000;
 
 export function hasColour(stream: NodeJS.WriteStream): boolean {
@@ -23,9 +25,17 @@ export function openTerminalOutput(
   let isClosed = false;
   let unreadCount = 0;
   let onDrained: (() => void) | undefined;
-  const onWritten = (error: Error | null | undefined): void => {
-    if (error) events.onLost(1, 'standard output is closed');
-    if (--unreadCount === 0) onDrained?.();
+  let gathered = { text: '', count: 0 };
+  const flush = (): void => {
+    const { text, count } = gathered;
+    if (count === 0) return;
+    gathered = { text: '', count: 0 };
+    unreadCount += count;
+    stdout.write(text, (error) => {
+      if (error) events.onLost(count, 'standard output is closed');
+      unreadCount -= count;
+      if (unreadCount === 0) onDrained?.();
+    });
   };
   stdout.on('error', () => {
     isClosed = true;
@@ -35,12 +45,14 @@ export function openTerminalOutput(
       if (isClosed) events.onLost(1, 'standard output is closed');
       else if (stdout.writableLength > UNREAD_BYTES_MAX) events.onLost(1, 'nothing is reading standard output');
       else {
-        unreadCount++;
-        stdout.write(lineOf(result), onWritten);
+        gathered.text += lineOf(result);
+        gathered.count++;
+        if (gathered.text.length >= GATHERED_LENGTH_MAX) flush();
       }
     },
-    flush() {},
+    flush,
     async close() {
+      flush();
       if (unreadCount === 0) return;
       const drained = new Promise<void>((resolve) => {
         onDrained = resolve;
