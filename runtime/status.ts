@@ -1,7 +1,7 @@
 /** How an engine is faring, as plain data. */
 import { namesIn } from './budget/degradations.js';
 import type { Degradation } from './budget/status-stream.js';
-import type { Node } from './graph.js';
+import type { Node, Owner } from './graph.js';
 import type { StreamSchema } from './input/schema.js';
 import type { StreamCounts } from './input/source.js';
 import type { Observed } from './input/survey.js';
@@ -44,6 +44,7 @@ export interface EngineStatus {
 
 export function statusOf(program: Program, runner: Runner): EngineStatus {
   const { bytes, peakBytes, bytesMax } = runner.budget;
+  const owned = nodesByOwner(runner);
   return {
     memory: { bytes, peakBytes, budgetBytes: bytesMax },
     streams: program.streams.map((schema) => {
@@ -51,12 +52,26 @@ export function statusOf(program: Program, runner: Runner): EngineStatus {
       const suggestions = suggestFor(schema, observed, groupedKeyOf(schema, runner));
       return { name: schema.name, counts: runner.countsOf(schema.name), observed, suggestions };
     }),
-    queries: runner.runs.map((run) => statusOfRun(run, runner)),
+    queries: runner.runs.map((run) => statusOfRun(run, owned)),
   };
 }
 
-function statusOfRun({ query, owners, degradations, stoppedBecause }: Run, { graph }: Runner): QueryStatus {
-  const nodes = [...graph.nodes].filter((node) => owners.some((owner) => node.owners.has(owner)));
+function nodesByOwner({ graph }: Runner): Map<Owner, Node[]> {
+  const owned = new Map<Owner, Node[]>();
+  for (const node of graph.nodes) {
+    for (const owner of node.owners) {
+      if (!owned.has(owner)) owned.set(owner, []);
+      owned.get(owner)?.push(node);
+    }
+  }
+  return owned;
+}
+
+function statusOfRun(
+  { query, owners, degradations, stoppedBecause }: Run,
+  owned: ReadonlyMap<Owner, readonly Node[]>,
+): QueryStatus {
+  const nodes = [...new Set(owners.flatMap((owner) => owned.get(owner) ?? []))];
   const total = (amountOf: (node: Node) => number): number => nodes.reduce((sum, node) => sum + amountOf(node), 0);
   return {
     name: query.name,
