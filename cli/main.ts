@@ -7,6 +7,7 @@ import { EXIT_MISUSED, EXIT_OK, reportError } from './exit.js';
 
 // Left to itself, V8 lets garbage grow to several times the live heap, which would dwarf a small memory budget.
 setFlagsFromString('--optimize-for-size');
+setFlagsFromString('--semi-space-growth-factor=1');
 
 const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8')) as {
   version: string;
