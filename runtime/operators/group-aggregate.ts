@@ -202,10 +202,13 @@ export class GroupAggregate extends InstantOperator implements Holder {
     if (evicted === undefined || evicted.length === 0) return evicted !== undefined;
     const overflow = this.roster.obtainOverflow();
     for (const group of evicted) this.#empty(group, overflow);
-    this.#idle.hear(overflow, this.#instantMs);
     this.#rows.changed.add(overflow);
     this.#context.lapses.mergedUntilMs = Infinity;
     this.#updateAll(this.#instantMs);
+    if (this.roster.overflow === NONE) return true;
+    this.#idle.forget(overflow);
+    this.roster.lowerOverflow();
+    this.#idle.hear(this.roster.overflow, this.#instantMs);
     return true;
   }
 }

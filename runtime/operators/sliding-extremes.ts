@@ -193,6 +193,10 @@ export class SlidingExtremes extends InstantOperator implements Holder {
     );
     this.#candidates.rebuild(roster.records.data, lists);
     for (const group of evicted) this.#remove(group, this.#instantMs);
-    for (const group of kept) this.#rows.changed.add(group);
+    if (evicted.length > 0) {
+      this.#timers.cancel(roster.overflow);
+      roster.lowerOverflow();
+    }
+    for (const group of roster.all()) this.#rows.changed.add(group);
   }
 }

@@ -116,11 +116,12 @@ export class PaneGroups {
     const { blocks, precision } = this.#aggregates;
     const { size, capacity, recordBytes } = this.closed.nodes;
     const groups = this.roster.records.size;
-    // Sketches merge into one that is hardly larger. Exact values add up.
-    const mergedBytes = Math.min(
-      blocks.bytes / Math.max(1, groups),
-      precision.exactMax < Infinity ? 2 * blocks.largestBytes : Infinity,
-    );
+    // Sketches merge into one that is hardly larger. Exact values add up, and one group may have most of them.
+    const meanBytes = blocks.bytes / Math.max(1, groups);
+    const mergedBytes =
+      precision.exactMax < Infinity
+        ? Math.min(meanBytes, 2 * blocks.largestBytes)
+        : Math.max(meanBytes, this.#exactSynopses * blocks.largestBytes * (this.#shape.rangeMs / this.#shape.stepMs));
     return Math.max(0, size + groups - capacity) * recordBytes + Math.min(blocks.bytes, 2 * mergedBytes);
   }
 
@@ -291,8 +292,10 @@ export class PaneGroups {
       }
       this.remove(group);
     }
-    if (evicted?.length) this.#compact();
-    return evicted !== undefined;
+    if (evicted === undefined || evicted.length === 0) return evicted !== undefined;
+    roster.lowerOverflow();
+    this.#compact();
+    return true;
   }
 
   #compact(): void {

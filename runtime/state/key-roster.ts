@@ -127,6 +127,19 @@ export class KeyRoster extends KeyTable {
       .slice(this.#keysMax);
   }
 
+  /**
+   * Moves the overflow to the first free record, so that the room of evicted keys can be given back: it came after them all.
+   * Nothing may refer to it by its place meanwhile.
+   */
+  lowerOverflow(): void {
+    if (this.overflow === NONE) return;
+    const payload = this.records.data.slice(this.overflow, this.overflow + this.keyAt);
+    super.remove(this.overflow);
+    this.records.trim();
+    this.overflow = this.#insertOverflow();
+    this.records.data.set(payload, this.overflow);
+  }
+
   /** Admits as many more keys as there is room for or, if none was turned away since last time, all that are declared. */
   widen(spareBytes: number): void {
     const spareKeys = (spareBytes * this.records.capacity) / this.#account.bytes;
@@ -143,8 +156,12 @@ export class KeyRoster extends KeyTable {
 
   #obtainOverflow(): number {
     if (this.overflow !== NONE) return this.overflow;
-    this.overflow = this.insert(this.#overflowKey, 0, [...this.#overflowKey.keys()]);
+    this.overflow = this.#insertOverflow();
     this.#onAdmit?.(this.overflow, false);
     return this.overflow;
+  }
+
+  #insertOverflow(): number {
+    return this.insert(this.#overflowKey, 0, [...this.#overflowKey.keys()]);
   }
 }
