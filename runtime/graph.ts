@@ -140,6 +140,8 @@ export class Graph {
     for (const { owners } of this.nodes) owners.clear();
     for (const [owner, end] of this.#ends) claim(end, owner);
     this.#dropUnowned();
+    const renewed = new Set<Lapses>();
+    for (const { lapses } of this.nodes) lapses.renew(renewed);
     this.#connect(edges);
   }
 

@@ -1,5 +1,6 @@
 /** How much memory each step is answerable for, which is more than it holds itself. */
 import { isNode, type Node } from '../graph.js';
+import { Entries } from '../operators/entries.js';
 import { TimeWindow } from '../operators/time-window.js';
 import { isAggregation } from '../planning/plan.js';
 
@@ -19,10 +20,12 @@ export class Burdens {
       (bytes, { account }) => bytes + account.bytes + account.textBytes,
       0,
     );
-    const window = node.operator instanceof TimeWindow ? node : node.plan.folded && windowBeneath(node);
+    const isReader =
+      node.operator instanceof TimeWindow || (node.operator instanceof Entries && node.operator.length > 0);
+    const window = isReader ? node : node.plan.folded && windowBeneath(node);
     if (window === undefined) return own;
     const [store] = window.inputs as Node[];
-    return own + (window.operator as TimeWindow).heldBytes + store.account.textBytes;
+    return own + (window.operator as TimeWindow | Entries).heldBytes + store.account.textBytes;
   }
 
   /** What it, and the steps after it, will need and do not have yet, when it next sends all its rows at once. */

@@ -43,7 +43,8 @@ export class Folds {
     node.lapses.mergedUntilMs = -Infinity;
     this.#graph.replace(node, node.plan.folded as Plan);
     const entries = firstBeneath(node, 'entries') as Node;
-    entries.lapses.droppedUntilMs = Math.min(lapses.droppedUntilMs, node.outlet.throughMs as number);
+    const { delayMs } = entries.plan as PlanOf<'entries'>;
+    entries.lapses.droppedUntilMs = Math.min(lapses.droppedUntilMs, (node.outlet.throughMs as number) + delayMs);
   }
 
   /** Gives up the rows that were being gathered for a way back. Returns whether there were any. */

@@ -200,7 +200,9 @@ export class Governor {
       wantsOne = false;
       if (isLastResort) this.#context.sweep();
       this.#trim();
-      expected = Math.min(expected - bytes / 8, this.#pressure());
+      // This near to a refusal only what was really freed counts, or a higher priority would never be asked.
+      const pressure = this.#pressure();
+      expected = budget.bytesBelow('last') < 0 ? pressure : Math.min(expected - bytes / 8, pressure);
     }
     for (const node of graph.nodes) this.#lastBurdens.set(node, this.#burdens.of(node));
     this.#markBytes = Math.min(budget.bytesAt('last'), this.#pressure() + STEP_SHARE * budget.bytesMax);

@@ -59,10 +59,16 @@ export function widened(estimate: Estimate, method: Method, below: number, above
   };
 }
 
+const GAPS = bitOf('overflow') | bitOf('truncation');
+
+export function lacksRows({ methods }: Estimate): boolean {
+  return (methods & GAPS) !== 0;
+}
+
 /**
  * Whether it is exact for the rows that it had, and only lacks others. Nothing is known of those, so an alert goes by its
  * value, as it does for any window that has just started.
  */
 export function isOnlyIncomplete({ methods }: Estimate): boolean {
-  return (methods & ~(bitOf('overflow') | bitOf('truncation'))) === 0;
+  return (methods & ~GAPS) === 0;
 }

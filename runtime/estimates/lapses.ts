@@ -21,6 +21,8 @@ export class Lapses {
   /** It has synopses where exact values were asked for. */
   isCondensed = false;
   #inherited: (Inherited & { readonly lapses: Lapses })[] = [];
+  #inputs: readonly Lapses[] = [];
+  #spanMs = 0;
   #isAggregate = false;
 
   /** `spanMs` is how long this step remembers a row. */
@@ -33,7 +35,15 @@ export class Lapses {
       }
     }
     this.#inherited = [...all].map(([lapses, way]) => ({ lapses, ...way }));
-    this.#isAggregate = isAggregate;
+    [this.#inputs, this.#spanMs, this.#isAggregate] = [inputs, spanMs, isAggregate];
+  }
+
+  /** For when some earlier step has changed its inputs. `renewed` has those that are up to date. */
+  renew(renewed: Set<Lapses>): void {
+    if (renewed.has(this)) return;
+    renewed.add(this);
+    for (const input of this.#inputs) input.renew(renewed);
+    this.inherit(this.#inputs, this.#spanMs, this.#isAggregate);
   }
 
   /** Whether neither it nor any step before it has ever given anything up. */
@@ -45,11 +55,12 @@ export class Lapses {
 
   /** Whether its output at an instant lacks rows, or depends on some that were lost. */
   lacksRowsAt(timeMs: number): boolean {
-    return this.droppedUntilMs >= timeMs || this.gapAt(timeMs, true) !== undefined;
+    return this.gapAt(timeMs, true) !== undefined;
   }
 
-  /** Why rows may be missing from its input at an instant. An overflow loses none for a step that keeps that apart. */
+  /** Why rows may be missing from what it holds at an instant. An overflow loses none for a step that keeps that apart. */
   gapAt(timeMs: number, keepsOverflow: boolean): Method | undefined {
+    if (this.droppedUntilMs >= timeMs) return 'truncation';
     for (const { lapses, spanMs } of this.#inherited) {
       if (lapses.droppedUntilMs + spanMs >= timeMs) return 'truncation';
       if (!keepsOverflow && lapses.mergedUntilMs + spanMs >= timeMs) return 'overflow';

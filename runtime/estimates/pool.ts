@@ -2,7 +2,7 @@ import { KeyTable } from '../state/key-table.js';
 import { Account, type Budget } from '../state/memory.js';
 import { NONE } from '../state/slab.js';
 import { isNull, NULL } from '../values.js';
-import { type Estimate, exactly, FIRST_HANDLE, HANDLE_STEP, OVERFLOW } from './estimate.js';
+import { type Estimate, exactly, FIRST_HANDLE, HANDLE_STEP, lacksRows, OVERFLOW } from './estimate.js';
 
 const FIELDS = ['value', 'low', 'high', 'risk', 'methods', 'startMs', 'delayMs'] as const;
 const OFFSETS = [...FIELDS.keys()];
@@ -38,9 +38,9 @@ export class EstimatePool {
     return size * width * Float64Array.BYTES_PER_ELEMENT;
   }
 
-  /** An exact value, and a NULL, stand for themselves. */
+  /** An exact value stands for itself. So does a NULL, unless rows are missing that might have had a value. */
   wrap(estimate: Estimate): number {
-    if (estimate.methods === 0 || isNull(estimate.value)) return estimate.value;
+    if (estimate.methods === 0 || (isNull(estimate.value) && !lacksRows(estimate))) return estimate.value;
     for (const offset of OFFSETS) this.#fields[offset] = estimate[FIELDS[offset]];
     return FIRST_HANDLE + this.#table.obtain(this.#fields, 0, OFFSETS) * HANDLE_STEP;
   }
