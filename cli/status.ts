@@ -1,5 +1,6 @@
 import { describeCounts, describeExcesses } from '../drivers/reports.js';
 import { printable } from '../drivers/text.js';
+import { describeOutput } from '../gateway/outbox/status.js';
 import type { GatewayStatus } from '../gateway/status.js';
 import { formatBytes } from '../runtime/bytes.js';
 import type { QueryStatus } from '../runtime/status.js';
@@ -33,6 +34,7 @@ function describeStatus(found: GatewayStatus): string[] {
         (query) => `${query.name.padEnd(nameWidth)}  ${formatBytes(query.bytes).padStart(8)}  ${stateOf(query)}`,
       ),
     ),
+    ...section('Outputs', found.outputs.map(describeOutput)),
     ...section('Past a limit', describeExcesses(found)),
     ...section(
       'Declarations that would cover what has come so far',

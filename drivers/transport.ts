@@ -37,3 +37,55 @@ export interface Output extends Closable {
   /** Ends a run of writes that belong together. */
   flush(): void;
 }
+
+export interface Message {
+  /** Empty where the transport has no such thing. */
+  readonly topic: string;
+  readonly payload: Buffer;
+  /** The ones that it stands for, as they were given to `pack`. */
+  readonly results: readonly Result[];
+}
+
+export type Outcome =
+  | { readonly kind: 'delivered' }
+  /** For good: its results are counted as lost. */
+  | { readonly kind: 'refused'; readonly reason: string }
+  /** Its results are packed again, in smaller messages. */
+  | { readonly kind: 'too-large' }
+  /** It goes back to the head of the queue, and nothing is sent for so long. */
+  | { readonly kind: 'retry'; readonly afterMs: number };
+
+/**
+ * A way out over a network. It keeps no queue: results wait in the gateway's outbox, which hands over a few messages at
+ * a time. The outbox looks at `room` again after each outcome, and whenever the sender reports its status.
+ */
+export interface Sender extends Closable {
+  /** How many more messages it can take now. None, while it knows that the link is down. */
+  readonly room: number;
+  /** What a message costs on the wire beyond its topic and payload, for `bandwidth`. */
+  readonly overheadBytes: number;
+  /** Set if only the latest result for each place matters. */
+  readonly latest?: Latest | undefined;
+  /** Takes results in order, either all alerts or none. A result that is in no message counts as delivered. */
+  pack(results: readonly Result[]): Message[];
+  /** Calls `done` once, and not before it has returned. After `close` it need not. */
+  send(message: Message, done: (outcome: Outcome) => void): void;
+}
+
+export interface Latest {
+  /** Of results that were made together, the ones that change what some place holds. */
+  sift(results: readonly Result[]): Result[];
+  placeOf(result: Result): string;
+}
+
+/**
+ * A way out on this machine, which gets each result exactly once. Results are committed to the store together with a
+ * mark, and then written. After a crash the last write is made again with the same mark, by which the ledger tells how
+ * much of it is there already.
+ */
+export interface Ledger<Mark = unknown> extends Closable {
+  /** Where the next write will go, as something that JSON can hold. */
+  mark(): Mark;
+  /** Takes results as NDJSON, and returns once they would outlive a power cut. If it throws, they count as lost. */
+  append(lines: Buffer, mark: Mark, isRepeat: boolean): void;
+}

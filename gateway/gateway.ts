@@ -85,7 +85,11 @@ export class Gateway {
     this.#reportedAtMs = host.clock.read().monotonicMs;
     this.#store = new Store(setup.store, { ...host, wake: () => this.#wake() });
     this.#journal = new Journal(this.#store, host.clock, host.log);
-    this.#outputs = new GatewayOutputs({ ...host, currentQueries: () => this.#engine.program.queries });
+    this.#outputs = new GatewayOutputs(setup.outputs, {
+      ...host,
+      store: this.#store,
+      currentQueries: () => this.#engine.program.queries,
+    });
     this.#fullTables = new Troubles(host.clock, host.log);
     this.#unmatched = new UnmatchedKeys(
       () => host.clock.read().monotonicMs,
@@ -160,7 +164,7 @@ export class Gateway {
       prepare: (sql) => this.#between(() => this.#engine.prepare(sql)),
       execute: (sql) => this.#between(() => this.#execute(sql)),
       follow: (sql, listeners) => this.#between(() => this.#engine.follow(sql, listeners)),
-      status: () => statusOfGateway(this.#setup.name, this.#engine, this.#inputs),
+      status: () => statusOfGateway(this.#setup.name, this.#engine, this.#inputs, this.#outputs.status()),
       inputs: new Map(
         this.#inputs.flatMap((input) => {
           const { transport } = input.setup;

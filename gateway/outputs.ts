@@ -1,20 +1,26 @@
 import type { Clock } from '../drivers/clock.js';
 import { orExplain } from '../drivers/system-errors.js';
 import { plural } from '../drivers/text.js';
-import type { Closable, Output } from '../drivers/transport.js';
+import type { Closable, Ledger, LinkStatus, Output, Sender } from '../drivers/transport.js';
 import { BLIND_ALERT } from '../runtime/budget/status-stream.js';
 import { findByName } from '../runtime/names.js';
 import type { Query } from '../runtime/planning/query.js';
 import type { Result } from '../runtime/results.js';
-import { describeTransport, type OutputSetup } from './config/setup.js';
+import { describeTransport, isOverNetwork, type OutputSetup } from './config/setup.js';
 import { LinkWatch } from './link-watch.js';
 import { type Log, Troubles } from './log.js';
+import { LedgerOutput } from './outbox/ledger-output.js';
+import { Outbox } from './outbox/outbox.js';
+import { numberOutputs } from './outbox/register.js';
+import type { OutputStatus } from './outbox/status.js';
+import type { Store } from './store/store.js';
 import type { Transports } from './transports.js';
 
 export interface OutputsHost {
   readonly clock: Clock;
   readonly log: Log;
   readonly transports: Transports;
+  readonly store: Store;
   currentQueries(): readonly Query[];
 }
 
@@ -29,10 +35,13 @@ interface RunningOutput {
 export class GatewayOutputs implements Closable {
   readonly #running: RunningOutput[] = [];
   readonly #routes = new Map<string, Output[]>();
+  /** The number under which the store keeps what is each one's. */
+  readonly #numbers: ReadonlyMap<OutputSetup, number>;
   readonly #host: OutputsHost;
 
-  constructor(host: OutputsHost) {
+  constructor(setups: readonly OutputSetup[], host: OutputsHost) {
     this.#host = host;
+    this.#numbers = numberOutputs(setups, host.store, host.log);
   }
 
   async open(setup: OutputSetup): Promise<LinkWatch> {
@@ -42,10 +51,16 @@ export class GatewayOutputs implements Closable {
     const lost = new Troubles(clock, log);
     const onLost = (count: number, reason: string): void =>
       lost.add('lost', () => `${label}: lost ${plural(count, 'result')}: ${reason}`, count);
-    const output = await orExplain(
-      transports.openOutput(setup, { onStatus: link.onStatus, onLost }, currentQueries),
+    let output: Output | undefined;
+    const onStatus = (status: LinkStatus): void => {
+      link.onStatus(status);
+      if (output instanceof Outbox) output.onStatus(status);
+    };
+    const opened = await orExplain(
+      transports.openOutput(setup, { onStatus, onLost }, currentQueries),
       `cannot open the ${label}`,
     );
+    output = this.#behindStore(opened, setup, label, onLost);
     this.#running.push({ setup, label, output, lost });
     this.forgetRoutes();
     return link;
@@ -73,6 +88,44 @@ export class GatewayOutputs implements Closable {
   describeLosses(): string[] {
     return this.#running.flatMap(({ label, lost: { counts } }) =>
       counts.lost > 0 ? `${label}: ${plural(counts.lost, 'result')} lost in all` : [],
+    );
+  }
+
+  status(): OutputStatus[] {
+    return this.#running.map(({ setup, output, lost }) => ({
+      to: describeTransport(setup.transport),
+      lost: lost.counts.lost ?? 0,
+      ...(output instanceof Outbox && { outbox: output.status() }),
+    }));
+  }
+
+  /** Nothing leaves before it is committed, except by the terminal. */
+  #behindStore(
+    opened: Output | Sender | Ledger,
+    setup: OutputSetup,
+    label: string,
+    onLost: (count: number, reason: string) => void,
+  ): Output {
+    const number = this.#numbers.get(setup) as number;
+    if ('append' in opened) return new LedgerOutput(opened, number, this.#host.store, onLost);
+    if (!('send' in opened)) return opened;
+    const settings = { number, label, bandwidth: setup.bandwidth, bytesMax: () => this.#outboxBytesOf(setup) };
+    return new Outbox(opened, settings, { ...this.#host, onLost });
+  }
+
+  /** Those that state a size have it, as far as the store's quota goes, and the others share what is left. */
+  #outboxBytesOf({ outboxBytes }: OutputSetup): number {
+    const sizes = [...this.#numbers.keys()].flatMap((each) =>
+      isOverNetwork(each.transport) ? [each.outboxBytes] : [],
+    );
+    const quotaBytes = this.#host.store.quotaFor('outbox');
+    const statedBytes = sizes.reduce<number>((total, bytes) => total + (bytes ?? 0), 0);
+    const sharerCount = sizes.filter((bytes) => bytes === undefined).length;
+    const grantedBytes = Math.min(statedBytes, quotaBytes * (1 - sharerCount / sizes.length / 2));
+    return Math.floor(
+      outboxBytes === undefined
+        ? (quotaBytes - grantedBytes) / sharerCount
+        : outboxBytes * (grantedBytes / statedBytes),
     );
   }
 

@@ -3,11 +3,13 @@ import { describeCounts, describeTableCounts } from '../drivers/reports.js';
 import type { Engine } from '../runtime/engine.js';
 import type { EngineStatus, StreamStatus } from '../runtime/status.js';
 import type { GatewayInput } from './input.js';
+import type { OutputStatus } from './outbox/status.js';
 
 export interface GatewayStatus extends EngineStatus {
   readonly name: string | undefined;
   /** `rejected` counts, by reason, what its inputs could not make readings of. */
   readonly streams: readonly (StreamStatus & { readonly rejected: Readonly<Record<string, number>> })[];
+  readonly outputs: readonly OutputStatus[];
 }
 
 function feeding(name: string, inputs: readonly GatewayInput[]): GatewayInput[] {
@@ -18,6 +20,7 @@ export function statusOfGateway(
   name: string | undefined,
   engine: Engine,
   inputs: readonly GatewayInput[],
+  outputs: readonly OutputStatus[],
 ): GatewayStatus {
   const status = engine.status();
   const streams = status.streams.map((stream) => {
@@ -28,7 +31,7 @@ export function statusOfGateway(
       rejected[reason] = (rejected[reason] ?? 0) + count;
     return { ...stream, rejected };
   });
-  return { name, ...status, streams };
+  return { name, ...status, streams, outputs };
 }
 
 /** A line for each stream, and for each table that is fed live, with its totals since the start. */

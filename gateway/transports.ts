@@ -7,7 +7,7 @@ import type { Broker, OnDropped } from '../drivers/mqtt/broker.js';
 import type { MqttEndpoint } from '../drivers/mqtt/endpoint.js';
 import { encodeJson } from '../drivers/results/json.js';
 import { openTerminalOutput } from '../drivers/results/terminal-output.js';
-import type { Closable, InputEvents, Output, OutputEvents } from '../drivers/transport.js';
+import type { Closable, InputEvents, Ledger, Output, OutputEvents, Sender } from '../drivers/transport.js';
 import { assert } from '../runtime/errors.js';
 import type { Query } from '../runtime/planning/query.js';
 import type { Desk } from './api/desk.js';
@@ -20,7 +20,11 @@ export interface Transports {
   startBroker(address: Address, onDropped: OnDropped): Promise<Broker>;
   openInput(transport: InputTransport, events: InputEvents): Promise<Closable>;
   /** `currentQueries` follows the program as statements change it. */
-  openOutput(output: OutputSetup, events: OutputEvents, currentQueries: () => readonly Query[]): Promise<Output>;
+  openOutput(
+    output: OutputSetup,
+    events: OutputEvents,
+    currentQueries: () => readonly Query[],
+  ): Promise<Output | Sender | Ledger>;
   startApi(address: Address, desk: Desk, log: Log): Promise<Api>;
   readTable(path: string, decoding: Decoding): Promise<TableOutcome>;
   versionOfFile(path: string): Promise<string>;
@@ -72,7 +76,7 @@ export function systemTransports(clock: Clock): Transports {
     },
 
     async openOutput({ transport }, events, currentQueries) {
-      if (transport.kind === 'file') return new FileOutput(transport, events);
+      if (transport.kind === 'file') return new FileOutput(transport);
       if (transport.kind === 'terminal') return openTerminalOutput(transport.format, currentQueries, clock, events);
       const encode = transport.format === 'cbor' ? (await import('../drivers/results/cbor.js')).encodeCbor : encodeJson;
       const { MqttOutput } = await import('../drivers/mqtt/output.js');

@@ -28,7 +28,8 @@ export interface Result {
   query: string;
   /** The instant at which it became true, in Unix ms. */
   time: number;
-  op: 'insert' | 'delete' | AlertOp;
+  /** Only an outbox makes a `gap` or a `part`. */
+  op: 'insert' | 'delete' | AlertOp | 'gap' | 'part';
   row: Row;
   /** The time that a stepped or folded window covers; `end` is exclusive. */
   window?: { start: number; end: number };
@@ -45,6 +46,10 @@ export interface Result {
   /** On alerts: the same from a key's `fire` to its `clear`, and new the next time that it fires. */
   id?: string;
   severity?: string;
+  /** So many results, with times from `start` up to but not including `end`, will never come. */
+  gap?: { start: number; end: number; dropped: number };
+  /** A piece of a result that was too large to send whole. The texts of all `count` pieces, in order, are its JSON. */
+  part?: { of: string; index: number; count: number; text: string };
 }
 
 export interface PublisherContext {

@@ -1,11 +1,21 @@
-import { appendFileSync, mkdirSync, renameSync, statSync, truncateSync } from 'node:fs';
-import { dirname } from 'node:path';
-import type { Result } from '../../runtime/results.js';
-import { jsonLine } from '../results/json.js';
-import { explain } from '../system-errors.js';
-import type { Output, OutputEvents } from '../transport.js';
+import {
+  appendFileSync,
+  closeSync,
+  fdatasyncSync,
+  fstatSync,
+  fsyncSync,
+  ftruncateSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readSync,
+  renameSync,
+  statSync,
+} from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { Ledger } from '../transport.js';
 
-const UNWRITTEN_LINES_MAX = 1000;
+const NEWLINE = 10;
 
 export interface FileSettings {
   readonly path: string;
@@ -13,51 +23,98 @@ export interface FileSettings {
   readonly bytesMax: number;
 }
 
-/** Appends results as NDJSON. The file is opened for each write, so it may be moved or deleted at any time. */
-export class FileOutput implements Output {
-  readonly #lines: string[] = [];
+/** The end of the file before a write. The inode finds the file again after it is renamed. */
+export interface FileMark {
+  readonly inode: number;
+  readonly size: number;
+}
+
+/**
+ * Appends results as NDJSON. The file is opened for each write, so it may be moved or deleted at any time. A write that
+ * is made again is compared with what the file holds, and only what is missing is added.
+ */
+export class FileOutput implements Ledger<FileMark> {
   readonly #settings: FileSettings;
-  readonly #events: OutputEvents;
 
   /** Throws if the file cannot be written now, which is more likely a wrong path than a passing fault. */
-  constructor(settings: FileSettings, events: OutputEvents) {
+  constructor(settings: FileSettings) {
     this.#settings = settings;
-    this.#events = events;
     mkdirSync(dirname(settings.path), { recursive: true });
     appendFileSync(settings.path, '');
   }
 
-  write(result: Result): void {
-    if (this.#lines.push(jsonLine(result)) >= UNWRITTEN_LINES_MAX) this.flush();
+  mark(): FileMark {
+    const found = statSync(this.#settings.path, { throwIfNoEntry: false });
+    return { inode: found?.ino ?? 0, size: found?.size ?? 0 };
   }
 
-  flush(): void {
-    const lines = this.#lines.splice(0);
-    if (lines.length === 0) return;
-    try {
-      this.#append(Buffer.from(lines.join('')));
-    } catch (error) {
-      this.#events.onLost(lines.length, explain(error));
-    }
-  }
-
-  async close(): Promise<void> {
-    this.flush();
-  }
-
-  #append(bytes: Buffer): void {
+  append(lines: Buffer, mark: FileMark, isRepeat: boolean): void {
     const { path, bytesMax } = this.#settings;
-    let size = statSync(path, { throwIfNoEntry: false })?.size ?? 0;
-    if (size > 0 && size + bytes.length > bytesMax) {
-      renameSync(path, `${path}.1`);
-      size = 0;
-    }
-    try {
-      appendFileSync(path, bytes);
-    } catch (error) {
-      // A full disk takes part of the write, and the half line would spoil the next one.
-      if (statSync(path).size > size) truncateSync(path, size);
-      throw error;
-    }
+    const missing = isRepeat ? lines.subarray(this.#writtenBytes(lines, mark)) : lines;
+    if (missing.length === 0) return;
+    const { size } = this.mark();
+    if (size > 0 && size + missing.length > bytesMax) renameSync(path, `${path}.1`);
+    withFile(path, 'a+', (file) => {
+      const before = fstatSync(file);
+      // Something else has left half a line, and that must not spoil ours.
+      const isTorn = before.size > 0 && read(file, before.size - 1, 1)[0] !== NEWLINE;
+      try {
+        appendFileSync(file, isTorn ? Buffer.concat([Buffer.of(NEWLINE), missing]) : missing);
+      } catch (error) {
+        // A full disk takes part of the write.
+        if (fstatSync(file).size > before.size) ftruncateSync(file, before.size);
+        throw error;
+      }
+      if (!before.isFile()) return;
+      fdatasyncSync(file);
+      if (before.size === 0 && process.platform !== 'win32') withFile(dirname(path), 'r', fsyncSync);
+    });
+  }
+
+  async close(): Promise<void> {}
+
+  /** The write went to the end of the marked file, whatever that is called now, or else it began a new one. */
+  #writtenBytes(lines: Buffer, { inode, size }: FileMark): number {
+    const { path, bytesMax } = this.#settings;
+    const isNew = inode === 0 || (size > 0 && size + lines.length > bytesMax);
+    const now = this.mark();
+    if (isNew) return now.inode === inode ? 0 : keepWholeLines(path, 0, lines);
+    const isMarked = (each: string): boolean => statSync(each, { throwIfNoEntry: false })?.ino === inode;
+    const beside = (): string[] => readdirSync(dirname(path)).map((name) => join(dirname(path), name));
+    // Some file systems number their files anew at each mount.
+    const marked = now.inode === inode ? path : (beside().find(isMarked) ?? path);
+    const written = keepWholeLines(marked, size, lines);
+    return written > 0 || marked === path ? written : keepWholeLines(path, 0, lines);
+  }
+}
+
+/** Returns how many bytes of the lines the file has from `start` on, after cutting off what a crash left of the next line. */
+function keepWholeLines(path: string, start: number, lines: Buffer): number {
+  return withFile(path, 'r+', (file) => {
+    const found = read(file, start, lines.length);
+    let sameBytes = 0;
+    while (sameBytes < found.length && found[sameBytes] === lines[sameBytes]) sameBytes++;
+    const wholeBytes = lines.subarray(0, sameBytes).lastIndexOf(NEWLINE) + 1;
+    // A power cut can leave zeros where the file had grown and the data had not yet come. Anything else is not ours to cut.
+    const isOurs = found.every((byte, at) => byte === lines[at] || byte === 0);
+    if (isOurs && wholeBytes < found.length && fstatSync(file).size === start + found.length)
+      ftruncateSync(file, start + wholeBytes);
+    // The write may have got no further than the system's cache.
+    if (found.length > 0) fdatasyncSync(file);
+    return wholeBytes;
+  });
+}
+
+function read(file: number, start: number, length: number): Buffer {
+  const bytes = Buffer.alloc(length);
+  return bytes.subarray(0, readSync(file, bytes, 0, length, start));
+}
+
+function withFile<Outcome>(path: string, flags: string, use: (file: number) => Outcome): Outcome {
+  const file = openSync(path, flags);
+  try {
+    return use(file);
+  } finally {
+    closeSync(file);
   }
 }

@@ -1,8 +1,8 @@
 import { foldName } from '../../runtime/names.js';
 import type { Result } from '../../runtime/results.js';
 import type { Value } from '../../runtime/values.js';
+import type { Latest, Message } from '../transport.js';
 import { RetainedRows } from './retained-rows.js';
-import type { Message } from './send-queue.js';
 import type { TopicTemplate } from './topics.js';
 
 const BATCH_RESULTS_MAX = 100;
@@ -19,7 +19,7 @@ export interface MessageSettings {
 }
 
 /** Packs one output's results into messages. */
-export class MessagePacker {
+export class MessagePacker implements Latest {
   readonly #retained = new RetainedRows();
   readonly #settings: MessageSettings;
 
@@ -27,38 +27,44 @@ export class MessagePacker {
     this.#settings = settings;
   }
 
-  /** Takes results that were made together. */
-  pack(results: readonly Result[]): Message[] {
-    const { topic: template, packing, encode } = this.#settings;
-    const topicOf = (result: Result): string => template.fill((placeholder) => valueIn(result, placeholder));
-    if (packing === 'each') return results.map((result) => message(topicOf(result), encode(result), [result]));
+  placeOf(result: Result): string {
+    return this.#settings.topic.fill((placeholder) => valueIn(result, placeholder));
+  }
 
+  /** For each topic, the last result that changes what it retains. */
+  sift(results: readonly Result[]): Result[] {
+    return [...this.#byTopic(results)].flatMap(([topic, held]) => {
+      let last: Result | undefined;
+      for (const result of held) {
+        if (result.op !== 'delete') this.#retained.publish(topic, result, this.#settings.isView(result.query));
+        else if (!this.#retained.withdraw(topic, result)) continue;
+        last = result;
+      }
+      return last ?? [];
+    });
+  }
+
+  /** For `latest`, they must have been sifted. */
+  pack(results: readonly Result[]): Message[] {
+    const { packing, encode } = this.#settings;
+    if (packing === 'each')
+      return results.map((result) => ({ topic: this.placeOf(result), payload: encode(result), results: [result] }));
+    return [...this.#byTopic(results)].flatMap(([topic, held]) => {
+      if (packing === 'batch')
+        return chunksOf(held).map((chunk) => ({ topic, payload: encode(chunk), results: chunk }));
+      const last = held[held.length - 1];
+      return { topic, payload: last.op === 'delete' ? Buffer.alloc(0) : encode(last), results: [last] };
+    });
+  }
+
+  #byTopic(results: readonly Result[]): Map<string, Result[]> {
     const byTopic = new Map<string, Result[]>();
     for (const result of results) {
-      const topic = topicOf(result);
+      const topic = this.placeOf(result);
       if (!byTopic.get(topic)?.push(result)) byTopic.set(topic, [result]);
     }
-    return [...byTopic].flatMap(([topic, held]) =>
-      packing === 'batch'
-        ? chunksOf(held).map((chunk) => message(topic, encode(chunk), chunk))
-        : this.#packLatest(topic, held),
-    );
+    return byTopic;
   }
-
-  #packLatest(topic: string, results: readonly Result[]): Message[] {
-    let last: Result | undefined;
-    for (const result of results) {
-      if (result.op !== 'delete') this.#retained.publish(topic, result, this.#settings.isView(result.query));
-      else if (!this.#retained.withdraw(topic, result)) continue;
-      last = result;
-    }
-    if (last === undefined) return [];
-    return [message(topic, last.op === 'delete' ? Buffer.alloc(0) : this.#settings.encode(last), [last])];
-  }
-}
-
-function message(topic: string, payload: Buffer, held: readonly Result[]): Message {
-  return { topic, payload, resultCount: held.length, isAlert: held.some(({ id }) => id !== undefined) };
 }
 
 function valueIn({ query, row }: Result, placeholder: string): Value {

@@ -1,45 +1,54 @@
 import type { MqttClient } from 'mqtt';
 import type { Result } from '../../runtime/results.js';
-import { type Clock, within } from '../clock.js';
+import type { Clock } from '../clock.js';
 import { Reconnector } from '../reconnector.js';
 import { codeOf } from '../system-errors.js';
-import type { LinkStatus, Output, OutputEvents } from '../transport.js';
+import type { Latest, LinkStatus, Message, Outcome, OutputEvents, Sender } from '../transport.js';
 import { connectToBroker } from './connection.js';
 import type { MqttEndpoint } from './endpoint.js';
 import { MessagePacker, type MessageSettings } from './messages.js';
-import { type Message, SendQueue } from './send-queue.js';
+import { SizeLimit } from './size-limit.js';
 
-const QUEUE_BYTES_MAX = 16 * 1024 * 1024;
-const UNPACKED_RESULTS_MAX = 10_000;
 /** Mosquitto's default Receive Maximum, which the client library does not honour by itself. */
 const IN_FLIGHT_MAX = 20;
-const DRAIN_TIMEOUT_MS = 3000;
+/** A packet's type, length, topic length, id and empty properties, at their longest. */
+const HEADER_BYTES = 10;
+const ACKNOWLEDGEMENT_BYTES = 4;
+const PACKET_TOO_LARGE = 0x95;
 
 export interface MqttOutputSettings extends MessageSettings {
   readonly endpoint: MqttEndpoint;
   readonly qos: 0 | 1 | 2;
 }
 
+type Done = (outcome: Outcome) => void;
+
+function packetBytesOf({ topic, payload }: Message): number {
+  return HEADER_BYTES + Buffer.byteLength(topic) + payload.length;
+}
+
 /**
- * Publishes results, at least once from QoS 1 up. While the broker is away they wait in a capped queue in memory, and
- * messages in flight when a connection breaks are sent again on the next.
+ * Publishes messages, at least once from QoS 1 up. A broker may answer one that is too large only by hanging up, so one
+ * that is larger than any it has taken goes alone, and with an acknowledgement: then it is plain what the hang-up was for.
  */
-export class MqttOutput implements Output {
+export class MqttOutput implements Sender {
+  readonly overheadBytes: number = HEADER_BYTES + ACKNOWLEDGEMENT_BYTES;
+  readonly latest: Latest | undefined;
   #client: MqttClient | undefined;
-  #onDrained: (() => void) | undefined;
-  readonly #unpacked: Result[] = [];
-  readonly #queue = new SendQueue(QUEUE_BYTES_MAX);
-  readonly #inFlight = new Set<Message>();
+  /** The message that goes alone, once those before it are through. */
+  #trial: { readonly message: Message; isSent: boolean } | undefined;
+  readonly #inFlight = new Map<Message, Done>();
+  readonly #limit: SizeLimit;
   readonly #packer: MessagePacker;
   readonly #link: Reconnector;
   readonly #settings: MqttOutputSettings;
-  readonly #clock: Clock;
   readonly #events: OutputEvents;
 
   constructor(settings: MqttOutputSettings, clock: Clock, events: OutputEvents) {
     this.#settings = settings;
     this.#packer = new MessagePacker(settings);
-    this.#clock = clock;
+    this.latest = settings.packing === 'latest' ? this.#packer : undefined;
+    this.#limit = new SizeLimit(clock);
     this.#events = events;
     this.#link = new Reconnector(
       (attempt) =>
@@ -52,66 +61,73 @@ export class MqttOutput implements Output {
     );
   }
 
-  write(result: Result): void {
-    if (this.#unpacked.push(result) >= UNPACKED_RESULTS_MAX) this.flush();
+  get room(): number {
+    if (this.#client === undefined || this.#trial !== undefined) return 0;
+    return Math.min(IN_FLIGHT_MAX, this.#client.serverProperties?.receiveMaximum ?? Infinity) - this.#inFlight.size;
   }
 
-  flush(): void {
-    let dropped = 0;
-    for (const message of this.#packer.pack(this.#unpacked.splice(0))) dropped += this.#queue.add(message);
-    if (dropped > 0) this.#events.onLost(dropped, 'the queue for the broker is full');
-    this.#send();
+  pack(results: readonly Result[]): Message[] {
+    return this.#packer.pack(results);
+  }
+
+  send(message: Message, done: Done): void {
+    const client = this.#client as MqttClient;
+    const bytes = packetBytesOf(message);
+    this.#inFlight.set(message, done);
+    if (bytes > (client.serverProperties?.maximumPacketSize ?? Infinity) || this.#limit.rulesOut(bytes)) {
+      // Nothing may overtake it while it is being split.
+      this.#trial = { message, isSent: true };
+      queueMicrotask(() => this.#finish(message, { kind: 'too-large' }));
+    } else if (this.#limit.isInDoubt(bytes)) {
+      this.#trial = { message, isSent: false };
+      this.#startTrial();
+    } else this.#publish(client, message, this.#settings.qos);
   }
 
   async close(): Promise<void> {
-    const drained = new Promise<void>((resolve) => {
-      this.#onDrained = resolve;
-    });
-    this.flush();
-    await within(this.#clock, DRAIN_TIMEOUT_MS, drained);
-    this.#disconnect();
+    this.#client = undefined;
     await this.#link.close();
-    if (this.#queue.resultCount > 0)
-      this.#events.onLost(this.#queue.resultCount, 'the broker had not taken them at the stop');
   }
 
   #onStatus(status: LinkStatus): void {
-    if (status.isUp) this.#send();
-    else this.#disconnect();
+    if (!status.isUp) {
+      this.#client = undefined;
+      if (this.#trial?.isSent) this.#limit.noteHangUp(packetBytesOf(this.#trial.message));
+      for (const message of [...this.#inFlight.keys()].reverse()) this.#finish(message, { kind: 'retry', afterMs: 0 });
+    }
     this.#events.onStatus(status);
   }
 
-  #disconnect(): void {
-    this.#client = undefined;
-    this.#queue.putBack([...this.#inFlight]);
-    this.#inFlight.clear();
+  #startTrial(): void {
+    if (this.#client === undefined || this.#trial?.isSent !== false || this.#inFlight.size > 1) return;
+    this.#trial.isSent = true;
+    this.#publish(this.#client, this.#trial.message, Math.max(1, this.#settings.qos));
   }
 
-  #send(): void {
-    while (this.#client !== undefined && this.#inFlight.size < IN_FLIGHT_MAX) {
-      const message = this.#queue.take();
-      if (message === undefined) break;
-      this.#publish(this.#client, message);
-    }
-    if (this.#inFlight.size === 0 && this.#queue.resultCount === 0) this.#onDrained?.();
-  }
-
-  #publish(client: MqttClient, message: Message): void {
-    const qos = Math.min(this.#settings.qos, client.serverProperties?.maximumQoS ?? 2) as 0 | 1 | 2;
+  #publish(client: MqttClient, message: Message, wantedQos: number): void {
+    const qos = Math.min(wantedQos, client.serverProperties?.maximumQoS ?? 2) as 0 | 1 | 2;
     const retain = this.#settings.packing === 'latest';
-    this.#inFlight.add(message);
     const onDone = (error: Error | undefined): void => {
       // A refusal is final: the broker's has a reason code, and the library's, made for the broker's stated limits, leaves
       // the connection up. Any other error is the connection's, and the message will be sent again.
       const isRefused = typeof codeOf(error) === 'number' || (client.connected && client.stream.writable);
       if (client !== this.#client || (error && !isRefused)) return;
-      this.#inFlight.delete(message);
-      if (error) this.#events.onLost(message.resultCount, error.message);
-      this.#send();
+      if (!error) this.#limit.noteTaken(packetBytesOf(message));
+      if (!error) this.#finish(message, { kind: 'delivered' });
+      else if (codeOf(error) === PACKET_TOO_LARGE) this.#finish(message, { kind: 'too-large' });
+      else this.#finish(message, { kind: 'refused', reason: error.message });
     };
-    // At QoS 0 the library calls back at once, which would make sending a backlog one deep recursion.
+    // At QoS 0 the library calls back at once.
     client.publish(message.topic, message.payload, { qos, retain }, (error) => {
       queueMicrotask(() => onDone(error));
     });
+  }
+
+  #finish(message: Message, outcome: Outcome): void {
+    const done = this.#inFlight.get(message);
+    this.#inFlight.delete(message);
+    if (this.#trial?.message === message) this.#trial = undefined;
+    this.#startTrial();
+    done?.(outcome);
   }
 }

@@ -6,7 +6,7 @@ import { type ConfigContext, requireOneOf } from './context.js';
 import type { Path, YamlDocument } from './document.js';
 import { resolveMqtt } from './mqtt.js';
 import type { MqttConfig, OutputConfig } from './schema.js';
-import type { OutputSetup, OutputTransport } from './setup.js';
+import { isOverNetwork, type OutputSetup, type OutputTransport } from './setup.js';
 
 const DEFAULT_ROTATE_BYTES = 100 * 1024 * 1024;
 
@@ -28,7 +28,10 @@ export function resolveOutput(output: OutputConfig, path: Path, context: ConfigC
     transport = { kind: 'file', path: resolve(folder, file), bytesMax: rotate };
   else transport = { kind: 'terminal', format: format === 'cbor' ? undefined : format };
   checkOptions(output, transport.kind, path, document);
-  return { queries, takesAll: output.from === undefined, transport };
+  for (const key of isOverNetwork(transport) ? [] : (['outbox', 'bandwidth'] as const))
+    if (output[key] !== undefined) document.refuse([...path, key], `${key} is only for network outputs`, 'remove it');
+  const { outbox: outboxBytes, bandwidth } = output;
+  return { queries, takesAll: output.from === undefined, transport, outboxBytes, bandwidth };
 }
 
 function findQueries({ from }: OutputConfig, path: Path, { document, program }: ConfigContext): readonly Query[] {

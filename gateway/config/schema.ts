@@ -7,6 +7,7 @@ import { choice, duration, flag, section, text, wholeNumber } from '../../driver
 import { parseBytes } from '../../runtime/bytes.js';
 import { BUDGET_BYTES_MIN } from '../../runtime/state/memory.js';
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../../runtime/time.js';
+import { parseBandwidth } from '../outbox/allowance.js';
 
 const ADDRESS = /^(?:(\[[\da-fA-F:]+\]|[\w.-]+):)?(\d{1,5})$/;
 const MQTT_PROTOCOLS = ['mqtt:', 'mqtts:', 'tcp:', 'ws:', 'wss:'];
@@ -126,6 +127,13 @@ const tableFile = z.preprocess(
   section({ file: text(TABLE_HINT), ...decodingKeys }, 'a path, or as { file: sites.csv, dates: DMY }'),
 );
 
+const OUTBOX_BYTES_MIN = 4096;
+const BANDWIDTH_HINT = 'write a size for each second, minute, hour, day, week or month, as in 2KB/s or 50MB/month';
+const bandwidth = z
+  .string({ error: BANDWIDTH_HINT })
+  .transform(parseBandwidth)
+  .refine(({ bytes, periodMs }) => bytes > 0 && periodMs > 0, { error: BANDWIDTH_HINT });
+
 const FROM_HINT = 'list the queries to send, as in [per_minute, warm]';
 const output = section(
   {
@@ -139,6 +147,8 @@ const output = section(
     batch: flag.optional(),
     latest: flag.optional(),
     rotate: size.optional(),
+    outbox: size.refine((bytes) => bytes >= OUTBOX_BYTES_MIN, { error: 'the least is 4KB' }).optional(),
+    bandwidth: bandwidth.optional(),
   },
   '{ from: [warm], file: alerts.ndjson }',
 );

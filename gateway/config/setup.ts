@@ -13,6 +13,7 @@ import type { Problem } from '../../runtime/errors.js';
 import type { DateOrder } from '../../runtime/input/schema.js';
 import type { Program } from '../../runtime/planning/compile.js';
 import type { Query } from '../../runtime/planning/query.js';
+import type { Bandwidth } from '../outbox/allowance.js';
 
 export const DEFAULT_MEMORY_BYTES = 32 * 1024 * 1024;
 
@@ -89,6 +90,14 @@ export interface OutputSetup {
   /** It has no `from`, so it also takes queries that are added later. */
   readonly takesAll: boolean;
   readonly transport: OutputTransport;
+  /** For a network output. Left out, it has an equal share of what the store allows for outboxes. */
+  readonly outboxBytes?: number | undefined;
+  readonly bandwidth?: Bandwidth | undefined;
+}
+
+/** Whether its results wait in an outbox. */
+export function isOverNetwork({ kind }: OutputTransport): boolean {
+  return !['file', 'terminal', 'sqlite'].includes(kind);
 }
 
 /** A way in or out, in a few words and with no secrets. */

@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
 import { MessagePacker } from '../../../drivers/mqtt/messages.ts';
-import { SendQueue } from '../../../drivers/mqtt/send-queue.ts';
 import { TopicPattern, TopicTemplate } from '../../../drivers/mqtt/topics.ts';
 import { problemOf } from '../../support/engine.js';
 
@@ -27,10 +26,11 @@ function packer(packing) {
     encode,
     isView: () => true,
   });
-  return (...results) =>
-    messages
-      .pack(results.map(([op, site, temp]) => ({ query: 'q', op, row: { Site: site, temp } })))
-      .map(({ topic, payload }) => `${topic} ${payload}`);
+  return (...changes) => {
+    const results = changes.map(([op, site, temp]) => ({ query: 'q', op, row: { Site: site, temp } }));
+    const packed = messages.pack(packing === 'latest' ? messages.sift(results) : results);
+    return packed.map(({ topic, payload }) => `${topic} ${payload}`);
+  };
 }
 
 const pack = (packing, results) => packer(packing)(...results);
@@ -64,17 +64,4 @@ test('latest still empties the topic of a row that it had no room to remember', 
 
 test('batch sends one list a topic', () => {
   expect(pack('batch', CHANGES)).toEqual(['q/a delete,insert', 'q/b delete']);
-});
-
-test('a full queue drops the oldest message that is no alert, and sends alerts first', () => {
-  const queue = new SendQueue(3 * 201);
-  const add = (topic, isAlert) => queue.add({ topic, payload: Buffer.alloc(0), resultCount: 1, isAlert });
-  expect([add('1', true), add('2', false), add('3', false), add('4', false), add('5', true)]).toEqual([0, 0, 0, 1, 1]);
-  queue.putBack([queue.take(), queue.take()]);
-  expect([queue.take(), queue.take(), queue.take(), queue.take()].map((message) => message?.topic)).toEqual([
-    '1',
-    '5',
-    '4',
-    undefined,
-  ]);
 });

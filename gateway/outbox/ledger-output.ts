@@ -1,0 +1,81 @@
+import { jsonLine } from '../../drivers/results/json.js';
+import { explain } from '../../drivers/system-errors.js';
+import type { Ledger, Output } from '../../drivers/transport.js';
+import type { Result } from '../../runtime/results.js';
+import type { Store } from '../store/store.js';
+import { bundleOf } from './bundle.js';
+import { LANES, Shelf } from './shelf.js';
+
+/** So much text does not wait for the routine commit. */
+const GATHERED_LENGTH_MAX = 1024 * 1024;
+
+/**
+ * An output on this machine, written exactly once. A commit stores the new results behind the ledger's mark, they are
+ * written just after it, and the next commit removes them. So the store holds at most the one write that a crash may have cut.
+ */
+export class LedgerOutput implements Output {
+  #lines: string[] = [];
+  #length = 0;
+  #hasNewAlert = false;
+  readonly #ledger: Ledger;
+  readonly #shelf: Shelf;
+  readonly #store: Store;
+  readonly #onLost: (count: number, reason: string) => void;
+
+  constructor(ledger: Ledger, number: number, store: Store, onLost: (count: number, reason: string) => void) {
+    [this.#ledger, this.#shelf, this.#store, this.#onLost] = [ledger, new Shelf(store, number), store, onLost];
+    this.#finishLastWrite();
+    store.beforeCommit.add(() => this.#storeNextWrite());
+    store.onMoved.add(() => this.#shelf.recount());
+  }
+
+  write(result: Result): void {
+    const line = jsonLine(result);
+    this.#lines.push(line);
+    this.#length += line.length;
+    this.#hasNewAlert ||= result.id !== undefined;
+  }
+
+  flush(): void {
+    if (this.#length > 0) this.#store.want(this.#hasNewAlert || this.#length >= GATHERED_LENGTH_MAX ? 'now' : 'soon');
+  }
+
+  close(): Promise<void> {
+    return this.#ledger.close();
+  }
+
+  #finishLastWrite(): void {
+    for (const slot of this.#shelf.newest(LANES.ledger, 0, 1)) {
+      const [mark, ...lines] = this.#shelf.read(slot)?.lines ?? [];
+      this.#attempt(slot.count, () => {
+        if (mark === undefined) throw new Error('they were damaged in the store, and may not have been written');
+        this.#ledger.append(Buffer.from(lines.join('\n')), JSON.parse(mark), true);
+      });
+      this.#store.want('soon');
+    }
+  }
+
+  #storeNextWrite(): void {
+    for (const slot of this.#shelf.oldest(LANES.ledger, 0, this.#shelf.rowCountOf(LANES.ledger)))
+      this.#shelf.remove(slot);
+    if (this.#length === 0) return;
+    const [count, text] = [this.#lines.length, this.#lines.join('')];
+    [this.#lines, this.#length, this.#hasNewAlert] = [[], 0, false];
+    this.#attempt(count, () => {
+      const mark = this.#ledger.mark();
+      this.#shelf.add(LANES.ledger, { count, body: bundleOf(`${JSON.stringify(mark ?? null)}\n${text}`) });
+      this.#store.want('later', () => {
+        this.#attempt(count, () => this.#ledger.append(Buffer.from(text), mark, false));
+        this.#store.want('later');
+      });
+    });
+  }
+
+  #attempt(count: number, step: () => void): void {
+    try {
+      step();
+    } catch (error) {
+      this.#onLost(count, explain(error));
+    }
+  }
+}

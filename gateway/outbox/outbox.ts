@@ -1,0 +1,184 @@
+import { type Clock, within } from '../../drivers/clock.js';
+import { plural } from '../../drivers/text.js';
+import type { LinkStatus, Output, Sender } from '../../drivers/transport.js';
+import { findByName } from '../../runtime/names.js';
+import type { Query } from '../../runtime/planning/query.js';
+import type { Result } from '../../runtime/results.js';
+import type { Log } from '../log.js';
+import type { Store } from '../store/store.js';
+import type { Bandwidth } from './allowance.js';
+import { BUNDLE_TEXT_MAX, Bundler } from './bundle.js';
+import { Drain } from './drain.js';
+import { lineOf } from './entries.js';
+import { Pace } from './pace.js';
+import { Relief } from './relief.js';
+import { LANES, type Lane, Shelf, type Slot } from './shelf.js';
+import type { OutboxStatus } from './status.js';
+
+const UNSIFTED_RESULTS_MAX = 10_000;
+/** So many results do not wait for the routine commit, which keeps memory flat and the link busy. */
+const GATHERED_RESULTS_MAX = 20_000;
+const DRAIN_TIMEOUT_MS = 3000;
+
+export interface OutboxSettings {
+  /** Under which the store keeps its backlog. */
+  readonly number: number;
+  readonly label: string;
+  readonly bandwidth: Bandwidth | undefined;
+  bytesMax(): number;
+}
+
+export interface OutboxHost {
+  readonly clock: Clock;
+  readonly log: Log;
+  readonly store: Store;
+  currentQueries(): readonly Query[];
+  onLost(count: number, reason: string): void;
+}
+
+/**
+ * A network output. Results are stored by the commit that stores their readings, sent after it, and removed once the
+ * receiver has them, so each arrives at least once. Memory does not depend on the backlog.
+ */
+export class Outbox implements Output {
+  #gatheredCount = 0;
+  #hasNewAlert = false;
+  #hasNews = false;
+  #fault: string | undefined;
+  #onDrained: (() => void) | undefined;
+  readonly #unsifted: Result[] = [];
+  readonly #gathered = new Map<Lane, Bundler>();
+  readonly #laneByQuery = new Map<string, Lane>();
+  readonly #textMax: number;
+  readonly #shelf: Shelf;
+  readonly #pace: Pace;
+  readonly #drain: Drain;
+  readonly #relief: Relief;
+  readonly #sender: Sender;
+  readonly #settings: OutboxSettings;
+  readonly #host: OutboxHost;
+
+  constructor(sender: Sender, settings: OutboxSettings, host: OutboxHost) {
+    const { clock, store, onLost } = host;
+    [this.#sender, this.#settings, this.#host] = [sender, settings, host];
+    this.#textMax = Math.min(BUNDLE_TEXT_MAX, settings.bytesMax() / 2);
+    this.#shelf = new Shelf(store, settings.number);
+    this.#pace = new Pace(settings.number, settings.bandwidth, clock, store);
+    const onDamaged = (slot: Slot): void => {
+      onLost(slot.count, 'they were damaged in the store');
+      this.#shelf.remove(slot);
+    };
+    this.#drain = new Drain(sender, this.#shelf, this.#pace, {
+      clock,
+      onDamaged,
+      onProgress: () => this.#onProgress(),
+      onRefused: (results, reason) => {
+        this.#relief.drop(results, reason);
+        store.want('later', () => this.#drain.pump());
+      },
+    });
+    this.#relief = new Relief(this.#shelf, {
+      latest: sender.latest,
+      textMax: this.#textMax,
+      lastOpenedId: (lane) => this.#drain.lastOpenedId(lane),
+      onLost,
+      onDamaged,
+    });
+    store.beforeCommit.add(() => this.#store());
+    store.onMoved.add(() => {
+      this.#drain.forget();
+      this.#shelf.recount();
+      store.want('later', () => this.#drain.pump());
+    });
+    if (this.#shelf.count > 0) {
+      host.log('info', `${settings.label}: ${plural(this.#shelf.count, 'result')} waiting from before the start`);
+      store.want('soon', () => this.#drain.pump());
+    }
+  }
+
+  write(result: Result): void {
+    if (this.#sender.latest === undefined) this.#gather(result);
+    else if (this.#unsifted.push(result) >= UNSIFTED_RESULTS_MAX) this.flush();
+  }
+
+  flush(): void {
+    if (this.#unsifted.length > 0)
+      for (const result of this.#sender.latest?.sift(this.#unsifted.splice(0)) ?? []) this.#gather(result);
+    if (!this.#hasNews) return;
+    const isUrgent = this.#hasNewAlert || this.#gatheredCount >= GATHERED_RESULTS_MAX;
+    [this.#hasNews, this.#hasNewAlert] = [false, false];
+    this.#laneByQuery.clear();
+    this.#host.store.want(isUrgent ? 'now' : 'soon');
+  }
+
+  onStatus(status: LinkStatus): void {
+    this.#fault = status.isUp ? undefined : status.reason;
+    if (status.isUp) this.#drain.pump();
+    else this.#onDrained?.();
+  }
+
+  status(): OutboxStatus {
+    return {
+      waiting: this.#shelf.count - this.#drain.unsavedCount + this.#gatheredCount,
+      bytes: this.#shelf.bytes,
+      bytesMax: this.#settings.bytesMax(),
+      delivered: this.#drain.deliveredCount,
+      merged: this.#relief.mergedCount,
+      sentBytes: this.#pace.sentBytes,
+      fault: this.#fault,
+    };
+  }
+
+  /** Gives a link that is up a moment to take what has been committed. The rest waits for the next start. */
+  async close(): Promise<void> {
+    const { clock, log, store, onLost } = this.#host;
+    if (this.#shelf.count > 0 && this.#fault === undefined) {
+      const drained = new Promise<void>((resolve) => {
+        this.#onDrained = resolve;
+      });
+      await within(clock, DRAIN_TIMEOUT_MS, drained);
+    }
+    this.#drain.stop();
+    await this.#sender.close();
+    const { waiting } = this.status();
+    if (waiting === 0) return;
+    if (store.isOnDisk)
+      log('info', `${this.#settings.label}: ${plural(waiting, 'result')} will wait for the next start`);
+    else onLost(waiting, 'they had not been taken at the stop, and the store is not on disk');
+  }
+
+  #gather(result: Result): void {
+    const lane =
+      result.id === undefined ? (this.#laneByQuery.get(result.query) ?? this.#findLane(result)) : LANES.alerts;
+    const bundler = this.#gathered.get(lane) ?? new Bundler(this.#textMax);
+    this.#gathered.set(lane, bundler);
+    bundler.add(lineOf(result));
+    if (this.#gatheredCount++ === 0) this.#host.store.want('later', () => this.#drain.pump());
+    this.#hasNews = true;
+    this.#hasNewAlert ||= lane === LANES.alerts;
+  }
+
+  #findLane({ query }: Result): Lane {
+    const lane = findByName(this.#host.currentQueries(), query)?.standing?.isExact ? LANES.exact : LANES.plain;
+    this.#laneByQuery.set(query, lane);
+    return lane;
+  }
+
+  #store(): void {
+    this.flush();
+    this.#drain.save();
+    this.#pace.save();
+    for (const [lane, bundler] of this.#gathered) for (const bundle of bundler.take()) this.#shelf.add(lane, bundle);
+    if (this.#fault === undefined) this.#pace.addLive(this.#gatheredCount);
+    const bytesMax = this.#settings.bytesMax();
+    if (this.#gatheredCount > 0 || this.#shelf.bytes > bytesMax || !this.#relief.gaps.isEmpty)
+      this.#relief.work(bytesMax);
+    this.#gathered.clear();
+    this.#gatheredCount = 0;
+  }
+
+  #onProgress(): void {
+    this.#host.store.want('later');
+    if (this.#shelf.count === 0) this.#onDrained?.();
+  }
+}
