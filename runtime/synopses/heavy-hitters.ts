@@ -41,12 +41,18 @@ export class HeavyHitters extends Synopsis {
     if (bins === undefined) return exactly(NULL);
     const { keys, counts } = listBins(bins);
     const cut = bins[CUT];
-    const top = keys
-      .map((key, index) => ({ value: texts.decode(key, this.type) as number | string, count: counts[index] }))
-      .sort((left, right) => right.count - left.count || (left.value < right.value ? -1 : 1))
-      .slice(0, this.shown)
-      .map((item) => (cut === 0 ? item : { ...item, high: item.count + cut }));
-    const list = exactly(texts.intern(JSON.stringify(top)));
+    // With no window this runs at every reading, so the few that are shown are picked without sorting them all.
+    const top: { value: number | string; count: number }[] = [];
+    for (let index = 0; index < keys.length; index++) {
+      const [value, count] = [texts.decode(keys[index], this.type) as number | string, counts[index]];
+      let place = top.length;
+      while (place > 0 && (count - top[place - 1].count || (value < top[place - 1].value ? 1 : -1)) > 0) place--;
+      if (place === this.shown) continue;
+      top.splice(place, 0, { value, count });
+      if (top.length > this.shown) top.pop();
+    }
+    const items = cut === 0 ? top : top.map((item) => ({ ...item, high: item.count + cut }));
+    const list = exactly(texts.intern(JSON.stringify(items)));
     return cut === 0 ? list : widened(list, 'misra-gries', Infinity, Infinity);
   }
 
