@@ -47,10 +47,10 @@ export class AlertKeys {
     return this.roster.find(rows, at, this.#key);
   }
 
-  /** NONE if there is no room for another key. */
-  add(rows: Float64Array, at: number): number {
+  /** NONE if there is no room for another key. `mattersMs` is for how long the lack of this one can hide something. */
+  add(rows: Float64Array, at: number, mattersMs = 0): number {
     const key = this.roster.admitOwn(rows, at, this.#key);
-    if (key === NONE) this.#lapses.mergedUntilMs = Math.max(this.#lapses.mergedUntilMs, rows[at + TIME]);
+    if (key === NONE) this.#lapses.mergedUntilMs = Math.max(this.#lapses.mergedUntilMs, rows[at + TIME] + mattersMs);
     return key;
   }
 

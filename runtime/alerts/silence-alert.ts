@@ -46,7 +46,7 @@ export class SilenceAlert extends MergingOperator {
     let key = keys.find(rows, at);
     if (key !== NONE && input !== HEARD && !isRetired) return;
     if (key === NONE) {
-      key = keys.add(rows, at);
+      key = keys.add(rows, at, this.#silentMs);
       if (key === NONE) return;
       keys.remember(key, rows, at + HEADER_WIDTH);
     }

@@ -45,8 +45,10 @@ export function propagating(expression: Expression, { estimates, functions, comp
     const value = knowledge.valueOf(subject);
     if (operator === 'POINT') return value;
     if (opened.size === 0) {
-      const isOverflow = !isJudged && columns.some((column) => rows[at + HEADER_WIDTH + column] === OVERFLOW);
-      return isNull(value) && isOverflow ? OVERFLOW : value;
+      const isOverflow = (column: number): boolean => rows[at + HEADER_WIDTH + column] === OVERFLOW;
+      // A name given to the NULL key, by COALESCE or CASE, must not make the overflow pass for that key.
+      const isKey = expression.type !== 'BOOLEAN' && columns.every(isOverflow);
+      return isKey || (isNull(value) && !isJudged && columns.some(isOverflow)) ? OVERFLOW : value;
     }
     const [low, high] = intervalOf(subject, knowledge);
     if (!isJudged) return estimates.wrap(combined(value, low, high, [...opened.values()]));

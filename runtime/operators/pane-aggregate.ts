@@ -25,6 +25,7 @@ export class PaneAggregate extends UnaryOperator {
   readonly #opens: boolean;
   readonly #keyCount: number;
   readonly #keepMs: number;
+  readonly #isForAlert: () => boolean;
   readonly #groups: PaneGroups;
   /** Room for a whole window's state, and for the same without its oldest pane. */
   readonly #totals: Float64Array;
@@ -40,6 +41,7 @@ export class PaneAggregate extends UnaryOperator {
     this.#opens = plan.opens;
     this.#keyCount = plan.keys.length;
     this.#keepMs = isDeclared || idleMs < Infinity ? idleMs : Math.max(rangeMs, slideMs);
+    this.#isForAlert = context.isForAlert;
     this.#groups = new PaneGroups(plan, context, { rangeMs, stepMs: slideMs, triesExact: true, ownFields: () => 0 });
     this.roster = this.#groups.roster;
     const { summary } = this.#groups;
@@ -97,7 +99,8 @@ export class PaneAggregate extends UnaryOperator {
     const { roster, closed } = groups;
     const isBoundary = this.#isBoundary(cutMs);
     const startMs = groups.openSinceMs - this.#lagMs;
-    const isCrowded = roster.isGathering && !roster.limits.isDeclared;
+    // One reading can raise an alarm, and a key that is raised must keep its place.
+    const isCrowded = roster.isGathering && !roster.limits.isDeclared && !this.#isForAlert();
     let isAnyEmitted = false;
     for (let group = roster.first(); group !== NONE; group = roster.after(group)) {
       // Where keys are being turned away, one that has been seen just once has not earned its place.

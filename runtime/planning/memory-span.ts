@@ -21,6 +21,8 @@ export function memoryMsOf(plan: Plan): number {
       return plan.resets === undefined ? (isEndless ? Infinity : 0) : plan.resets.slideMs + HOUR_MS;
     case 'join':
       return isEndless ? Math.max(...plan.inputs.map((_, input) => plan.forgets?.[input].afterMs ?? Infinity)) : 0;
+    case 'attach':
+      return isEndless && plan.inputs[1].streams.length > 0 && !plan.probes ? Infinity : 0;
     case 'rows':
     case 'session':
     case 'tally':

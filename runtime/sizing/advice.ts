@@ -19,7 +19,9 @@ export function adviceFor(plan: Plan, sizes: Sizes, functions: Functions): strin
     return `${declareRate}, or add a SLIDE so that an aggregate keeps summaries in place of rows`;
   if (keyLimits?.keysMax === Infinity) return `it keeps something for every key; ${declareKey(plan)}, ${BY_RANGE}`;
   if (plan.kind === 'join' && plan.forgets?.every(({ afterMs }) => afterMs !== null)) return declareRate;
-  if (plan.kind === 'join' || plan.kind === 'attach' || plan.kind === 'threshold')
+  if (plan.kind === 'attach' || plan.kind === 'threshold')
+    return 'it keeps the readings of a stream with no window; give it one, since only an inner join can let them go by time';
+  if (plan.kind === 'join')
     return `it keeps the readings of a stream with no window; give it one, add WITHIN or a condition on time, ${BY_RANGE}`;
   if (!isAggregation(plan))
     return plan.kind === 'entries' ? declareRate : 'it keeps the rows of a stream with no window; give it one';

@@ -1,5 +1,6 @@
 /** A step that gives way must really give memory back, or others pay for it. */
 import { expect, test } from 'vitest';
+import { compile, explain } from '../../../runtime/index.ts';
 import { audit, KB, START_MS, standing, startEngine, streamR } from '../../support/load.js';
 
 const BUDGET = 512 * KB;
@@ -76,4 +77,46 @@ test('a NULL is marked where the rows that are missing might have had a value', 
     row: { sensor: 2, mean: null },
     approx: { mean: { low: null, high: null, method: 'overflow' } },
   });
+});
+
+test('a name for the NULL key does not make the overflow pass for it', () => {
+  const run = startEngine(
+    `${streamR('KEY site LIMIT 2')} CREATE STREAM q AS SELECT COALESCE(site, 'none') AS place, COUNT(*) AS n
+     FROM R [RANGE 1 SECOND SLIDE 1 SECOND] GROUP BY site`,
+  );
+  run.feed(4, (index) => [1, 20, ['north', null, 'south', 'east'][index], index]).until(1000);
+  expect(run.results.map(({ row, overflow }) => [row.place, row.n, overflow])).toEqual([
+    ['north', 1, undefined],
+    ['none', 1, undefined],
+    [null, 2, true],
+  ]);
+});
+
+test('a key that one reading has raised keeps its place in a flood', () => {
+  const run = startEngine(
+    `${streamR()} CREATE ALERT hot BY sensor AS SELECT sensor, MAX(temp) AS peak
+     FROM R [RANGE 10 SECONDS SLIDE 10 SECONDS] GROUP BY sensor FIRE WHEN peak > 50`,
+    { memoryBytes: BUDGET },
+  );
+  const ownReadings = { 0: 99, 19000: 20 };
+  run.feed(20_000, (index) => [index in ownReadings ? 1 : 1000 + index, ownReadings[index] ?? 20, null, index]);
+  const said = run.until(20_000).of('hot');
+  expect([run.events[0], ...said.map(({ op, row }) => `${op} ${row.sensor}`)]).toEqual([
+    'hot overflow',
+    'fire 1',
+    'clear 1',
+  ]);
+});
+
+test('a SILENT alert stays blind between the readings of a key that it has no place for', () => {
+  const run = startEngine(`${streamR('KEY sensor LIMIT 1')} CREATE ALERT quiet BY sensor ON R SILENT FOR 5 MINUTES`);
+  for (let second = 0; second < 300; second++) run.feed(1, () => [second % 60 === 1 ? 2 : 1, 20, null, 1000 * second]);
+  expect(run.of('weir_blind').map(({ op }) => op)).toEqual(['fire']);
+});
+
+test('an outer join of endless streams is told to take a window, and is not called exact after a restart', () => {
+  const sql = `${streamR()} CREATE STREAM q AS SELECT a.sensor FROM R a LEFT JOIN R b ON a.sensor = b.sensor WITHIN 1 SECOND`;
+  expect(explain(compile(sql))[0].reason).toContain('only an inner join');
+  const { events } = startEngine(sql, { memoryBytes: BUDGET }).feed(12_000, (index) => [index, 20, null, index]);
+  expect([events.includes('q restarted'), events.includes('q exact')]).toEqual([true, false]);
 });
