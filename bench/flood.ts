@@ -20,12 +20,16 @@ inputs: [{ stream: R, mqtt: { topic: readings } }]`;
 const ALERT = `CREATE STREAM R (sensor INT, tag INT, temp REAL) KEY sensor;
   CREATE ALERT hot BY sensor AS SELECT sensor, temp FROM R FIRE WHEN temp > 100;`;
 
-const costly = (_: unknown, index: number): string =>
-  `CREATE STREAM q${index} AS SELECT sensor, STDDEV(SQRT(temp + ${index})) AS spread
-   FROM R [RANGE 1 SECOND SLIDE 1 SECOND] GROUP BY sensor;`;
+const costly = (grouping: string): string =>
+  Array.from(
+    { length: 300 },
+    (_, index) => `CREATE STREAM q${index} AS SELECT STDDEV(SQRT(temp + ${index})) AS spread
+      FROM R [RANGE 1 SECOND SLIDE 1 SECOND] ${grouping};`,
+  ).join('');
 
 const CASES = [
-  ['Too little CPU', Array.from({ length: 300 }, costly).join('')],
+  ['Too little CPU', costly('')],
+  ['The same, with 10 groups each', costly('GROUP BY sensor')],
   ['Too many rows', 'CREATE VIEW v AS SELECT sensor, STDDEV(temp) AS spread FROM R [RANGE 1 HOUR] GROUP BY sensor'],
   ['Too many keys', 'CREATE VIEW v AS SELECT tag, COUNT(*) AS n FROM R GROUP BY tag'],
   [

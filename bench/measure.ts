@@ -1,12 +1,13 @@
 import { Bench } from 'tinybench';
+import { cpuMs } from './cpu-time.js';
 
-/** The median time of each task in one run, as nanoseconds for each of the `readings` that it handles. */
+/** The median CPU time of each task in one run, as nanoseconds for each of the `readings` that it handles. */
 export function measure(
   tasks: Readonly<Record<string, () => unknown>>,
   readings: number,
   iterations = 7,
 ): Map<string, number> {
-  const bench = new Bench({ time: 500, iterations, warmupTime: 0, warmupIterations: 2, throws: true });
+  const bench = new Bench({ now: cpuMs, time: 500, iterations, warmupTime: 0, warmupIterations: 2, throws: true });
   for (const [name, task] of Object.entries(tasks)) bench.add(name, task, { async: false });
   return new Map(
     bench

@@ -1,6 +1,7 @@
 /** Loaded into a `weir` process ahead of the command. It watches that process, and reports on descriptor 3 at the exit. */
 import { writeSync } from 'node:fs';
 import { isMainThread } from 'node:worker_threads';
+import { cpuMs } from './cpu-time.js';
 
 export interface Vitals {
   readonly peakBytes: number;
@@ -15,11 +16,6 @@ export interface Vitals {
 
 const residentBytes: number[] = [];
 const longest = { stallMs: 0, busyStallMs: 0 };
-
-function cpuMs(): number {
-  const { user, system } = process.cpuUsage();
-  return (user + system) / 1000;
-}
 
 function watchStalls(): void {
   let last = { atMs: performance.now(), cpuMs: cpuMs() };
