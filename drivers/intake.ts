@@ -1,4 +1,5 @@
 import type { Batch, Rejection } from '../runtime/input/batch.js';
+import type { ClockReading } from '../runtime/input/watermark.js';
 import { NULL } from '../runtime/values.js';
 import type { Decoding } from './decoding.js';
 import type { Dialogue } from './dialogue.js';
@@ -6,6 +7,7 @@ import { type Decoder, type Field, type Format, type Framing, type Readings, Sin
 import { PresenceStage } from './presence/stage.js';
 import { RowBuilder } from './row-builder.js';
 import { type Frame, textOfFrame } from './text.js';
+import type { InputMemory } from './transport.js';
 
 /** A frame, with whatever its taker needs to say where it came from. */
 export interface Delivery {
@@ -26,8 +28,8 @@ export interface IntakeOptions<Origin extends Delivery> {
   readonly untilMs?: number | undefined;
   /** The batch and its origins, one for each reading, are cleared on return. */
   onBatch(batch: Batch, origins: readonly Origin[]): void;
-  /** `frame` is the origin's, or the bad part of it. */
-  onRejected(rejection: Rejection, origin: Origin, frame: Frame): void;
+  /** `frame` is the origin's, or the bad part of it. `rawOf` gives what is known of a column, if anything. */
+  onRejected(rejection: Rejection, origin: Origin, frame: Frame, rawOf: (column: number) => unknown): void;
   onWarning(message: string): void;
 }
 
@@ -100,6 +102,13 @@ export class Intake<Origin extends Delivery> {
     return this.#foundCount + this.idleCount;
   }
 
+  /** Takes up what was known at the last stop. `origin` stands in for the frames of then, if they still lead to an event. */
+  remember(memory: InputMemory, origin: Origin, now: ClockReading): void {
+    this.#origin = origin;
+    this.#decoder.remember?.(memory.logbook('decoder'));
+    this.presence?.remember(memory.logbook('presence'), now);
+  }
+
   take(origin: Origin): void {
     const { frame, topic } = origin;
     if (this.passesOver(topic)) return;
@@ -169,7 +178,7 @@ export class Intake<Origin extends Delivery> {
     if (batch.isFull) this.flush();
     const rejection = this.#rows.add(fieldValues, this.#captures, arrivalMs);
     if (rejection !== undefined) {
-      this.#reject(rejection);
+      this.#reject(rejection, undefined, (column) => this.#rows.latestOf(column));
     } else if (batch.timeOf(batch.length - 1) > (this.#options.untilMs ?? Infinity)) {
       batch.length--;
       this.beyondCount++;
@@ -178,10 +187,17 @@ export class Intake<Origin extends Delivery> {
     }
   }
 
-  #reject(rejection: Rejection | undefined, frame?: Frame): void {
+  #reject(rejection: Rejection | undefined, frame?: Frame, rawOf = this.#givenOf): void {
     const origin = this.#origin as Origin;
-    if (rejection !== undefined) this.#options.onRejected(rejection, origin, frame ?? origin.frame);
+    if (rejection !== undefined) this.#options.onRejected(rejection, origin, frame ?? origin.frame, rawOf);
   }
+
+  /** What a column is given without the payload. */
+  readonly #givenOf = (column: number): unknown => {
+    const source = this.#options.decoding.sources[column];
+    if (source.kind === 'capture') return this.#captures?.[source.index];
+    return source.kind === 'constant' ? source.value : undefined;
+  };
 }
 
 /** Works out the times that count from the arrival. Where that is not known, they are absent. */

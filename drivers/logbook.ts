@@ -1,3 +1,5 @@
+import { textOfFrame } from './text.js';
+
 /** `now` is for what a person or a sender is waiting on, `soon` for results, and `later` for the next routine commit. */
 export type Urgency = 'now' | 'soon' | 'later';
 
@@ -21,4 +23,17 @@ export interface Logbook {
   open(diarist: Diarist): Recalled;
   /** Asks for a commit. `then` is called once that holds all that has happened up to now. */
   commit(urgency: Urgency, then?: () => void): void;
+}
+
+/** Opens a logbook whose entries and summary are JSON of one shape. Returns what was left in it, oldest first. */
+export function openJson<Entry>(logbook: Logbook, diarist: { entry(): Entry | undefined; summary(): Entry }): Entry[] {
+  const encode = (entry: Entry): Uint8Array => Buffer.from(JSON.stringify(entry));
+  const { summary, entries } = logbook.open({
+    entry() {
+      const entry = diarist.entry();
+      return entry === undefined ? undefined : encode(entry);
+    },
+    summary: () => encode(diarist.summary()),
+  });
+  return (summary === undefined ? entries : [summary, ...entries]).map((bytes) => JSON.parse(textOfFrame(bytes)));
 }

@@ -5,7 +5,7 @@ const DELAY_MIN_MS = 200;
 const DELAY_MAX_MS = 5000;
 
 export interface Attempt {
-  up(): void;
+  up(isResumed?: boolean): void;
   /** Ends the attempt, whether or not it was ever up. Only the first call counts. */
   down(reason: string): void;
 }
@@ -42,10 +42,10 @@ export class Reconnector implements Closable {
     let upSinceMs = Infinity;
     let isOver = false;
     this.#connection = this.#connect({
-      up: () => {
+      up: (isResumed) => {
         if (isOver || this.#isClosed) return;
         upSinceMs = this.#clock.read().monotonicMs;
-        this.#onStatus({ isUp: true });
+        this.#onStatus({ isUp: true, ...(isResumed && { isResumed }) });
       },
       down: (reason) => {
         if (isOver || this.#isClosed) return;

@@ -42,6 +42,11 @@ export class RowBuilder {
     return rejection;
   }
 
+  /** The raw value that the latest call to `add` had for a column. */
+  latestOf(column: number): unknown {
+    return this.#values[column];
+  }
+
   #lookAtFirstTimes(): void {
     const { stream } = this.batch;
     this.#hasRows = true;

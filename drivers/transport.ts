@@ -2,19 +2,32 @@
 import type { Rejection } from '../runtime/input/batch.js';
 import type { Result } from '../runtime/results.js';
 import type { Dialogue } from './dialogue.js';
+import type { Logbook } from './logbook.js';
 import type { Frame } from './text.js';
 
 export type LinkStatus =
-  | { readonly isUp: true }
+  /** `isResumed` says that the other end has kept what came for us meanwhile. */
+  | { readonly isUp: true; readonly isResumed?: boolean }
   /** It is tried again, unless `isFinal`. */
   | { readonly isUp: false; readonly reason: string; readonly isFinal?: boolean };
 
+/** An input's place in the store. */
+export interface InputMemory {
+  /** Sixteen hex digits: the same at each start, and those of no other input or gateway. */
+  readonly id: string;
+  logbook(name: string): Logbook;
+}
+
 export interface InputEvents {
+  /** There is none where nothing outlives the process. */
+  readonly memory?: InputMemory | undefined;
   onStatus(status: LinkStatus): void;
   /** `topic` is where the transport has such a thing. */
   onFrame(frame: Frame, topic?: string): void;
   /** For what is turned away before it can be decoded. */
   onRejected(rejection: Rejection, frame: Frame, topic?: string): void;
+  /** A message has come again, and is left out. */
+  onDuplicate(): void;
   onWarning(message: string): void;
   /** Starts the talk with a device that has to be asked, if this is one. */
   converse(): Dialogue | undefined;

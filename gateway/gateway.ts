@@ -13,15 +13,9 @@ import { namesOf } from '../runtime/names.js';
 import { HOUR_MS, SECOND_MS } from '../runtime/time.js';
 import type { Desk } from './api/desk.js';
 import { type Receipt, Refusal, UNAVAILABLE } from './api/protocol.js';
-import {
-  DEFAULT_MEMORY_BYTES,
-  describeTransport,
-  type HttpSetup,
-  type InputSetup,
-  type Setup,
-  type TableSetup,
-} from './config/setup.js';
-import { GatewayInput } from './input.js';
+import { DEFAULT_MEMORY_BYTES, type HttpSetup, type Setup, type TableSetup } from './config/setup.js';
+import type { GatewayInput } from './input.js';
+import { GatewayInputs } from './inputs/inputs.js';
 import { type Log, Troubles } from './log.js';
 import { GatewayOutputs } from './outputs.js';
 import { Pacer } from './pacer.js';
@@ -57,7 +51,7 @@ export class Gateway {
   readonly #journal: Journal;
   readonly #engine: Engine;
   readonly #pacer: Pacer;
-  readonly #inputs: GatewayInput[] = [];
+  readonly #inputs: GatewayInputs;
   readonly #connections: Closable[] = [];
   readonly #outputs: GatewayOutputs;
   readonly #unmatched: UnmatchedKeys;
@@ -90,6 +84,14 @@ export class Gateway {
       store: this.#store,
       currentQueries: () => this.#engine.program.queries,
     });
+    this.#inputs = new GatewayInputs(setup, {
+      ...host,
+      store: this.#store,
+      journal: this.#journal,
+      wake: () => this.#wake(),
+      push: (batch) => this.#push(batch),
+      write: (result) => this.#outputs.write(result),
+    });
     this.#fullTables = new Troubles(host.clock, host.log);
     this.#unmatched = new UnmatchedKeys(
       () => host.clock.read().monotonicMs,
@@ -120,7 +122,7 @@ export class Gateway {
 
   /** Resolves once every MQTT input has subscribed, and every other link has been tried. Queries run from the start. */
   async whenReady(): Promise<void> {
-    await Promise.all(this.#awaited);
+    await Promise.all([...this.#awaited, this.#inputs.whenReady()]);
   }
 
   /** Lets the readings that wait for reordering take effect, and gives the outputs a moment to deliver. */
@@ -130,11 +132,15 @@ export class Gateway {
   }
 
   async #open(): Promise<void> {
-    const { broker, http, tables, inputs, outputs } = this.#setup;
+    const { broker, http, tables, outputs } = this.#setup;
     for (const table of tables) await this.#openTable(table);
     if (broker !== undefined) {
       const drops = new Troubles(this.#host.clock, this.#host.log);
-      const starting = this.#host.transports.startBroker(broker, (reason, message) => drops.add(reason, () => message));
+      const starting = this.#host.transports.startBroker(
+        broker,
+        (reason, message) => drops.add(reason, () => message),
+        this.#inputs.embeddedCount,
+      );
       this.#broker = await orExplain(starting, `cannot start the broker on ${broker.host}:${broker.port}`);
       this.#host.log('info', `the embedded broker is listening at ${this.#broker.url}`);
     }
@@ -144,10 +150,7 @@ export class Gateway {
     }
     this.#isRunning = true;
     this.#turn();
-    // Inputs are flushed in this order, and a reading should find the table row that came with it.
-    for (const kind of ['table', 'stream']) {
-      for (const input of inputs) if (input.stream.kind === kind) await this.#openInput(input);
-    }
+    await this.#inputs.open();
     if (http !== undefined) await this.#openApi(http);
     this.#journal.forgetTheRest();
   }
@@ -164,9 +167,9 @@ export class Gateway {
       prepare: (sql) => this.#between(() => this.#engine.prepare(sql)),
       execute: (sql) => this.#between(() => this.#execute(sql)),
       follow: (sql, listeners) => this.#between(() => this.#engine.follow(sql, listeners)),
-      status: () => statusOfGateway(this.#setup.name, this.#engine, this.#inputs, this.#outputs.status()),
+      status: () => statusOfGateway(this.#setup.name, this.#engine, this.#inputs.running, this.#outputs.status()),
       inputs: new Map(
-        this.#inputs.flatMap((input) => {
+        this.#inputs.running.flatMap((input) => {
           const { transport } = input.setup;
           return transport.kind === 'http' ? [[transport.route, (body: Buffer) => this.#post(input, body)]] : [];
         }),
@@ -183,25 +186,16 @@ export class Gateway {
     }
   }
 
-  async #openInput(setup: InputSetup): Promise<void> {
-    const { clock, log, transports } = this.#host;
-    const host = { clock, log, wake: () => this.#wake(), push: (batch: Batch) => this.#push(batch) };
-    const input = new GatewayInput(setup, await setup.format.load(), host);
-    this.#inputs.push(input);
-    this.#connections.push(
-      await orExplain(
-        transports.openInput(setup.transport, input),
-        `cannot open ${describeTransport(setup.transport)}`,
-      ),
-    );
-    this.#awaited.push(setup.transport.kind === 'mqtt' ? input.link.firstUp : input.link.firstTried);
-  }
-
   async #close(): Promise<void> {
     this.#isRunning = false;
     this.#cancelTurn?.();
+    // Senders who are waiting for a commit hear of it before they are hung up on.
+    this.#inputs.flush();
+    this.#outputs.flush();
+    this.#store.commit();
+    await this.#inputs.close();
     await Promise.all(this.#connections.map((connection) => connection.close()));
-    for (const input of this.#inputs) input.flush();
+    this.#inputs.flush();
     for (const stream of namesOf(this.#engine.program.streams)) {
       // A sensor's clock may be ahead, and time that has not passed must not close windows or count as silence.
       const lastMs = Math.min(this.#engine.lastReadingMs(stream), this.#host.clock.read().wallMs);
@@ -235,7 +229,8 @@ export class Gateway {
     const { format, stream } = input.setup;
     const frames = await cutBody(body, format, (message) => input.onWarning(message));
     if (!this.#isRunning) throw new Refusal(UNAVAILABLE, { code: 'stopping', message: 'the gateway is stopping' });
-    return this.#between(() => deliver(frames, input, () => this.#engine.counts(stream.name)));
+    const receipt = this.#between(() => deliver(frames, input, () => this.#engine.counts(stream.name)));
+    return new Promise((resolve) => this.#store.want('now', () => resolve(receipt)));
   }
 
   #execute(sql: string): string[] {
@@ -272,7 +267,7 @@ export class Gateway {
 
   #turn(): void {
     this.#isWoken = false;
-    for (const input of this.#inputs) input.flush();
+    this.#inputs.flush();
     const now = this.#host.clock.read();
     this.#pacer.work(now);
     this.#outputs.flush();
@@ -282,7 +277,7 @@ export class Gateway {
     const idleMs = Math.min(
       this.#engine.idleMs(now),
       this.#store.dueMs - now.monotonicMs,
-      ...this.#inputs.map(({ deadlineMs }) => deadlineMs - now.wallMs),
+      this.#inputs.deadlineMs - now.wallMs,
     );
     this.#scheduleTurn(this.#engine.isBehind || this.#isWoken ? 0 : Math.min(SLEEP_MAX_MS, Math.max(1, idleMs)));
   }
@@ -291,7 +286,7 @@ export class Gateway {
   #report(): void {
     const { clock, log } = this.#host;
     this.#reportedAtMs = clock.read().monotonicMs;
-    for (const line of describeTotals(this.#engine, this.#inputs)) log('info', line);
+    for (const line of describeTotals(this.#engine, this.#inputs.running)) log('info', line);
     const excesses = describeExcesses(this.#engine.status());
     for (const line of [...excesses, ...this.#unmatched.describeTotals(), ...this.#outputs.describeLosses()])
       log('warn', line);

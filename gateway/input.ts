@@ -5,11 +5,14 @@ import type { Format } from '../drivers/formats/decoder.js';
 import { type Delivery, Intake } from '../drivers/intake.js';
 import { describeIntake, describeUntimely } from '../drivers/reports.js';
 import { type Frame, sampleOf } from '../drivers/text.js';
-import type { InputEvents, LinkStatus } from '../drivers/transport.js';
+import type { InputEvents, InputMemory, LinkStatus } from '../drivers/transport.js';
 import type { Batch, Rejection } from '../runtime/input/batch.js';
 import type { Untimely } from '../runtime/input/source.js';
 import type { PostProblem } from './api/protocol.js';
 import { describeTransport, type InputSetup } from './config/setup.js';
+import type { Backlog } from './inputs/backlog.js';
+import { type Refused, readingAt, sensorAt, sensorColumns, sensorOf } from './inputs/refusal.js';
+import type { UnusableSensors } from './inputs/unusable.js';
 import { LinkWatch } from './link-watch.js';
 import { type Log, Troubles } from './log.js';
 
@@ -18,6 +21,11 @@ const WARNING_KIND_LENGTH = 24;
 export interface InputHost {
   readonly clock: Clock;
   readonly log: Log;
+  readonly memory: InputMemory | undefined;
+  /** There is none where nothing could be late for having waited at a broker. */
+  readonly backlog: Backlog | undefined;
+  readonly unusable: UnusableSensors;
+  onRefused(refused: Refused): void;
   /** There are readings to flush. */
   wake(): void;
   /** Hands a batch to the engine, and returns the readings that its time left out. */
@@ -28,9 +36,13 @@ export interface InputHost {
 export class GatewayInput implements InputEvents {
   readonly link: LinkWatch;
   readonly rejected: Troubles;
+  readonly memory: InputMemory | undefined;
+  /** Messages that a broker sent again after they had been counted. */
+  duplicateCount = 0;
   /** What has been rejected of the frames that `takeWhole` is taking. */
   #problems: PostProblem[] | undefined;
   readonly #label: string;
+  readonly #sensorColumns: readonly number[];
   readonly #untimely: Troubles;
   readonly #warnings: Troubles;
   readonly #intake: Intake<Delivery>;
@@ -45,6 +57,8 @@ export class GatewayInput implements InputEvents {
     const { stream, transport } = setup;
     this.#label = `${stream.name} from ${describeTransport(transport)}`;
     this.#host = host;
+    this.memory = host.memory;
+    this.#sensorColumns = sensorColumns(setup);
     this.link = new LinkWatch(this.#label, clock, log);
     this.rejected = new Troubles(clock, log);
     this.#untimely = new Troubles(clock, log);
@@ -54,9 +68,12 @@ export class GatewayInput implements InputEvents {
       format,
       arrivalMs: () => clock.read().wallMs,
       onBatch: (batch, origins) => this.#push(batch, origins),
-      onRejected: (rejection, { topic }, frame) => this.onRejected(rejection, frame, topic),
+      onRejected: (rejection, { topic }, frame, rawOf) =>
+        this.onRejected(rejection, frame, topic, sensorOf(stream, this.#sensorColumns, rawOf)),
       onWarning: (message) => this.onWarning(message),
     });
+    if (this.memory === undefined) return;
+    this.#intake.remember(this.memory, { frame: '' }, clock.read());
   }
 
   get understoodCount(): number {
@@ -74,6 +91,7 @@ export class GatewayInput implements InputEvents {
 
   readonly onStatus = (status: LinkStatus): void => {
     this.link.onStatus(status);
+    this.#host.backlog?.setLink(status, this.#host.clock.read().monotonicMs);
     this.#catchUp();
     this.#intake.presence?.tracker.setLink(status.isUp);
     if (!status.isUp) this.#intake.end();
@@ -82,8 +100,12 @@ export class GatewayInput implements InputEvents {
 
   onFrame(frame: Frame, topic?: string): void {
     this.#catchUp();
-    this.#intake.take({ frame, topic });
+    this.#take({ frame, topic });
     this.#host.wake();
+  }
+
+  onDuplicate(): void {
+    this.duplicateCount++;
   }
 
   /** Takes the frames of one message through to the engine at once, and returns what the decoding rejected. */
@@ -92,7 +114,7 @@ export class GatewayInput implements InputEvents {
     this.#catchUp();
     this.#problems = problems;
     for (const frame of frames) {
-      if (frame.rejection === undefined) this.#intake.take(frame);
+      if (frame.rejection === undefined) this.#take(frame);
       else this.onRejected(frame.rejection, frame.frame);
     }
     this.#intake.endMessage();
@@ -114,10 +136,11 @@ export class GatewayInput implements InputEvents {
     this.#warnings.add(message.slice(0, WARNING_KIND_LENGTH), () => `${this.#label}: ${message}`);
   }
 
-  onRejected({ reason, detail }: Rejection, frame: Frame, topic?: string): void {
+  onRejected({ reason, detail }: Rejection, frame: Frame, topic?: string, sensor?: string): void {
     if (this.#intake.passesOver(topic)) return;
     this.#problems?.push({ reason, detail, sample: sampleOf(frame) });
     this.rejected.add(reason, () => this.#report(`rejected as ${reason}: ${detail}`, { frame, topic }));
+    this.#refuse({ reason, detail }, { frame, topic }, sensor);
   }
 
   flush(): void {
@@ -134,14 +157,50 @@ export class GatewayInput implements InputEvents {
     this.#intake.presence?.follow(this.#host.clock.read());
   }
 
+  /** With presence, a reader is shown to be sound by its reads, since those may give no event for days. */
+  #take(origin: Delivery): void {
+    const soundCount = (): number => (this.#intake.presence ? this.presenceReadCount + this.#intake.idleCount : 0);
+    const before = soundCount();
+    this.#intake.take(origin);
+    if (soundCount() > before) this.#acquit(origin);
+  }
+
   #push(batch: Batch, origins: readonly Delivery[]): void {
-    for (const untimely of this.#host.push(batch)) {
-      this.#untimely.add(untimely.reason, () => this.#report(describeUntimely(untimely), origins[untimely.reading]));
+    const { backlog, unusable, clock } = this.#host;
+    const untimely = this.#host.push(batch);
+    backlog?.note(batch, clock.read().wallMs);
+    if (untimely.length === 0 && unusable.isEmpty) return;
+    for (let reading = 0, next = 0; reading < batch.length; reading++) {
+      const [origin, sensor] = [origins[reading], sensorAt(batch, reading, this.#sensorColumns)];
+      if (untimely[next]?.reading !== reading) {
+        this.#acquit(origin, sensor);
+        continue;
+      }
+      const found = untimely[next++];
+      const detail = describeUntimely(found);
+      this.#untimely.add(found.reason, () => this.#report(detail, origin));
+      this.#refuse({ reason: found.reason, detail }, origin, sensor, readingAt(batch, reading));
     }
   }
 
-  #report(what: string, { frame, topic }: Delivery): string {
-    const { stream, transport } = this.setup;
-    return `${stream.name}: ${what}. From ${topic === undefined ? describeTransport(transport) : sampleOf(topic)}: ${sampleOf(frame)}`;
+  #refuse(rejection: Rejection, origin: Delivery, sensor = this.#sourceOf(origin), reading?: Refused['reading']): void {
+    const { frame, topic } = origin;
+    this.#host.onRefused({ ...rejection, stream: this.setup.stream.name, sensor, frame, topic, reading });
+  }
+
+  /** What could not be decoded was put down to where it came from, so a good reading speaks for that too. */
+  #acquit(origin: Delivery, sensor?: string): void {
+    const { unusable } = this.#host;
+    if (unusable.isEmpty) return;
+    if (sensor !== undefined) unusable.acquit(this.setup.stream.name, sensor);
+    unusable.acquit(this.setup.stream.name, this.#sourceOf(origin));
+  }
+
+  #sourceOf({ topic }: Delivery): string {
+    return topic === undefined ? describeTransport(this.setup.transport) : sampleOf(topic);
+  }
+
+  #report(what: string, origin: Delivery): string {
+    return `${this.setup.stream.name}: ${what}. From ${this.#sourceOf(origin)}: ${sampleOf(origin.frame)}`;
   }
 }

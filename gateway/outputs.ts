@@ -3,10 +3,10 @@ import { orExplain } from '../drivers/system-errors.js';
 import { plural } from '../drivers/text.js';
 import type { Closable, Ledger, LinkStatus, Output, Sender } from '../drivers/transport.js';
 import { BLIND_ALERT } from '../runtime/budget/status-stream.js';
-import { findByName } from '../runtime/names.js';
 import type { Query } from '../runtime/planning/query.js';
 import type { Result } from '../runtime/results.js';
 import { describeTransport, isOverNetwork, type OutputSetup } from './config/setup.js';
+import { isSentTo } from './inputs/built-ins.js';
 import { LinkWatch } from './link-watch.js';
 import { type Log, Troubles } from './log.js';
 import { LedgerOutput } from './outbox/ledger-output.js';
@@ -130,9 +130,7 @@ export class GatewayOutputs implements Closable {
   }
 
   #findRoute(query: string): Output[] {
-    const route = this.#running.flatMap(({ setup, output }) =>
-      setup.takesAll || findByName(setup.queries, query) ? output : [],
-    );
+    const route = this.#running.flatMap(({ setup, output }) => (isSentTo(setup, query) ? output : []));
     this.#routes.set(query, route);
     return route;
   }

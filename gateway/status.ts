@@ -1,6 +1,7 @@
 /** How a gateway is faring: as data for its API, and as lines for its log. */
 import { describeCounts, describeTableCounts } from '../drivers/reports.js';
 import type { Engine } from '../runtime/engine.js';
+import type { StreamCounts } from '../runtime/input/source.js';
 import type { EngineStatus, StreamStatus } from '../runtime/status.js';
 import type { GatewayInput } from './input.js';
 import type { OutputStatus } from './outbox/status.js';
@@ -16,6 +17,12 @@ function feeding(name: string, inputs: readonly GatewayInput[]): GatewayInput[] 
   return inputs.filter(({ setup }) => setup.stream.name === name);
 }
 
+/** The engine never sees a message that its input knew for a duplicate. */
+function withDuplicates(counts: StreamCounts, inputs: readonly GatewayInput[]): StreamCounts {
+  const count = inputs.reduce((total, { duplicateCount }) => total + duplicateCount, 0);
+  return { ...counts, received: counts.received + count, duplicate: counts.duplicate + count };
+}
+
 export function statusOfGateway(
   name: string | undefined,
   engine: Engine,
@@ -29,7 +36,7 @@ export function statusOfGateway(
       Object.entries(input.rejected.counts),
     ))
       rejected[reason] = (rejected[reason] ?? 0) + count;
-    return { ...stream, rejected };
+    return { ...stream, counts: withDuplicates(stream.counts, feeding(stream.name, inputs)), rejected };
   });
   return { name, ...status, streams, outputs };
 }
@@ -40,7 +47,7 @@ export function describeTotals(engine: Engine, all: readonly GatewayInput[]): st
   return [...streams, ...tables].flatMap(({ kind, name }) => {
     const inputs = feeding(name, all);
     const rejected = inputs.map((input) => input.rejected.counts);
-    const counts = engine.counts(name);
+    const counts = withDuplicates(engine.counts(name), inputs);
     if (kind === 'table') return inputs.length > 0 ? describeTableCounts(name, counts, rejected) : [];
     return [describeCounts(name, counts, rejected), ...inputs.flatMap((input) => input.describe())].join(', ');
   });

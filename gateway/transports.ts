@@ -17,7 +17,8 @@ import type { Log } from './log.js';
 
 /** The outside world, as a gateway sees it. A simulator hands it another. */
 export interface Transports {
-  startBroker(address: Address, onDropped: OnDropped): Promise<Broker>;
+  /** `inputCount` is how many inputs it is to hand messages over to before it acknowledges them. */
+  startBroker(address: Address, onDropped: OnDropped, inputCount: number): Promise<Broker>;
   openInput(transport: InputTransport, events: InputEvents): Promise<Closable>;
   /** `currentQueries` follows the program as statements change it. */
   openOutput(
@@ -47,9 +48,9 @@ export function systemTransports(clock: Clock): Transports {
       return startApi(address, desk, clock, log);
     },
 
-    async startBroker(address, onDropped) {
+    async startBroker(address, onDropped, inputCount) {
       const { startBroker } = await import('../drivers/mqtt/broker.js');
-      embedded = await startBroker(address, onDropped);
+      embedded = await startBroker(address, onDropped, inputCount);
       return embedded;
     },
 

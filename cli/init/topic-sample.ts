@@ -49,6 +49,7 @@ async function listen(topic: TopicPattern, url: string, seconds: number): Promis
       if (payloads.length === MESSAGES_MAX) finish();
     },
     onRejected() {},
+    onDuplicate() {},
     onWarning() {},
     converse: () => undefined,
     understoodCount: 0,

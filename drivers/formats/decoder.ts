@@ -1,6 +1,7 @@
 import type { Rejection } from '../../runtime/input/batch.js';
 import type { ColumnType } from '../../runtime/values.js';
 import type { Dialogue } from '../dialogue.js';
+import type { Logbook } from '../logbook.js';
 import type { Frame } from '../text.js';
 
 /**
@@ -56,6 +57,8 @@ export interface Decoder {
   end?(): void;
   /** For a device that has to be asked. Each time that its port opens, this gets the bytes in place of `decode`. */
   converse?(): Dialogue;
+  /** For one that needs earlier frames to read later ones: takes up what it knew at the last stop, and keeps it there. */
+  remember?(logbook: Logbook): void;
 }
 
 /** A payload format or a device's protocol, with its settings made. */

@@ -4,6 +4,7 @@ import { type Address, listen } from '../address.js';
 import { sampleOf } from '../text.js';
 import type { Closable } from '../transport.js';
 import { CLIENT_ID_PREFIX } from './endpoint.js';
+import { Handover } from './handover.js';
 import { limitPackets } from './packet-limit.js';
 
 const PAYLOAD_BYTES_MAX = 1024 * 1024;
@@ -19,13 +20,14 @@ export interface Broker extends Closable {
 /** Hears of each client or message that is dropped. */
 export type OnDropped = (reason: 'stalled' | 'too-long', message: string) => void;
 
-/** Starts the embedded broker, which speaks MQTT 3.1.1 and keeps everything in memory. */
-export async function startBroker(address: Address, onDropped?: OnDropped): Promise<Broker> {
+/** Starts the embedded broker, which speaks MQTT 3.1.1 and keeps everything in memory. It waits for `inputCount` inputs. */
+export async function startBroker(address: Address, onDropped?: OnDropped, inputCount = 0): Promise<Broker> {
   const isTooLong = ({ payload }: PublishPacket): boolean => payload.length > PAYLOAD_BYTES_MAX;
   const aedes = await Aedes.createBroker({
     drainTimeout: DRAIN_TIMEOUT_MS,
     // It has been cut short. Only the gateway's inputs get it, so that they count it as they turn it away.
-    authorizeForward: ({ id }, packet) => (isTooLong(packet) && !id.startsWith(CLIENT_ID_PREFIX) ? null : packet),
+    authorizeForward: (client, packet) =>
+      isTooLong(packet) && !client.id.startsWith(CLIENT_ID_PREFIX) ? null : handover.forward(client, packet),
   });
   const authorizePublish = aedes.authorizePublish.bind(aedes);
   aedes.authorizePublish = (client, packet, done) => {
@@ -36,6 +38,7 @@ export async function startBroker(address: Address, onDropped?: OnDropped): Prom
     }
     authorizePublish(client, packet, done);
   };
+  const handover: Handover = new Handover(aedes, inputCount);
   // The library gives this error no code, and repeats it for each write that was waiting.
   const stalled = new WeakSet<object>();
   aedes.on('clientError', (client, { message }) => {

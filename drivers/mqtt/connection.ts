@@ -1,6 +1,6 @@
 import { connect, type IClientOptions, type MqttClient } from 'mqtt';
 import { messageOf } from '../../runtime/errors.js';
-import { SECOND_MS } from '../../runtime/time.js';
+import { DAY_MS, SECOND_MS } from '../../runtime/time.js';
 import { type Clock, within } from '../clock.js';
 import type { Attempt } from '../reconnector.js';
 import { codeOf } from '../system-errors.js';
@@ -15,16 +15,20 @@ const CONNECT_TIMEOUT_MS = 10_000;
 const GOODBYE_TIMEOUT_MS = 1000;
 /** On MQTT 3.1.1 Mosquitto has 20 messages in flight and drops past 1,000 more; MQTT 5 lets us take a whole burst. */
 const RECEIVE_MAXIMUM = 65_535;
+/** How long a broker is to keep the session of a gateway that stays away. */
+const SESSION_EXPIRY_MS = 30 * DAY_MS;
 
 /**
  * One attempt at a broker: MQTT 5 if it will have it, and otherwise 3.1.1. The client's own reconnecting and its offline
  * queue, which has no limit, stay unused. `onConnected` finishes setting up and then says that the attempt is up.
+ * `prepare` is shown each client before it has received anything.
  */
 export function connectToBroker(
   endpoint: MqttEndpoint,
   clock: Clock,
   attempt: Attempt,
   onConnected: (client: MqttClient) => void,
+  prepare?: (client: MqttClient) => void,
 ): Closable {
   let isClosed = false;
   let client: MqttClient | undefined;
@@ -59,6 +63,7 @@ export function connectToBroker(
     };
     limitPackets(opened.stream, PAYLOAD_BYTES_MAX);
     takeAnyAnswerToPings(opened);
+    prepare?.(opened);
     opened.on('connect', () => {
       mayFallBack = false;
       hangUp = 'the broker closed the connection';
@@ -82,14 +87,16 @@ export function connectToBroker(
 }
 
 function optionsOf(endpoint: MqttEndpoint, protocolVersion: 4 | 5, clock: Clock): IClientOptions {
-  const { username, password, tls, keepAliveMs = KEEP_ALIVE_MS } = endpoint;
+  const { username, password, tls, clientId, isPersistent = false, keepAliveMs = KEEP_ALIVE_MS } = endpoint;
+  const expiry = isPersistent && { sessionExpiryInterval: SESSION_EXPIRY_MS / SECOND_MS };
   return {
     ...(username !== undefined && { username }),
     ...(password !== undefined && { password }),
     ...(tls && readTls(tls)),
-    ...(protocolVersion === 5 && { properties: { receiveMaximum: RECEIVE_MAXIMUM } }),
+    ...(protocolVersion === 5 && { properties: { receiveMaximum: RECEIVE_MAXIMUM, ...expiry } }),
     protocolVersion,
-    clientId: CLIENT_ID_PREFIX + Math.floor(clock.random() * 2 ** 48).toString(16),
+    clean: !isPersistent,
+    clientId: clientId ?? CLIENT_ID_PREFIX + Math.floor(clock.random() * 2 ** 48).toString(16),
     keepalive: Math.ceil(keepAliveMs / SECOND_MS),
     connectTimeout: CONNECT_TIMEOUT_MS,
     reconnectPeriod: 0,

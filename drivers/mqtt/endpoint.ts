@@ -2,6 +2,8 @@ import type { TlsSettings } from './tls.js';
 
 /** By which the embedded broker knows the gateway's own clients. */
 export const CLIENT_ID_PREFIX = 'weir-';
+/** And among them, the inputs that it waits for. */
+export const EMBEDDED_INPUT_PREFIX = `${CLIENT_ID_PREFIX}i-`;
 /** For a message that comes in. */
 export const PAYLOAD_BYTES_MAX = 256 * 1024;
 
@@ -14,6 +16,10 @@ export interface MqttEndpoint {
   readonly keepAliveMs?: number | undefined;
   /** Set where the broker is known not to speak MQTT 5, which saves asking it. */
   readonly isVersion3?: boolean;
+  /** Left out, each connection has a new one. */
+  readonly clientId?: string | undefined;
+  /** The broker is to keep the session between connections. */
+  readonly isPersistent?: boolean;
 }
 
 /** A broker's address without its credentials, fit for a log. */

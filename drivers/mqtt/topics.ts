@@ -53,6 +53,10 @@ export class TopicPattern {
     this.#pattern = new RegExp(`^${source}$`, 's');
   }
 
+  matches(topic: string): boolean {
+    return this.#pattern.test(topic);
+  }
+
   /** The text of each capture, or undefined if the topic does not match. */
   match(topic: string): string[] | undefined {
     return this.#pattern.exec(topic)?.slice(1);

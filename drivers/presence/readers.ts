@@ -9,12 +9,16 @@ interface Reader<Waiter> {
   readonly waiting: Set<Waiter>;
 }
 
+export type SavedReader = [name: string, isOffline: boolean];
+
 /**
  * Knows which readers have been watching, and since when. A tag's silence means something only while they were.
  * Whoever needs a reader that may be down waits for it, and is woken at its next sign of life.
  * Memory: `READERS_MAX` readers. Further ones are judged by the link alone.
  */
 export class Readers<Waiter> {
+  /** Goes up whenever `save` would give something else. */
+  version = 0;
   readonly #link: Reader<Waiter> = { upSinceMs: -Infinity, heardMs: Infinity, waiting: new Set() };
   readonly #byName = new Map<string, Reader<Waiter>>();
   readonly #heartbeatMs: number | undefined;
@@ -36,6 +40,7 @@ export class Readers<Waiter> {
     const reader = this.#find(name);
     if (reader === undefined) return;
     const isBack = nowMs - reader.heardMs > (this.#heartbeatMs ?? Infinity) * HEARTBEATS_MISSED_MAX;
+    if (reader.upSinceMs === Infinity) this.version++;
     if (isBack || reader.upSinceMs === Infinity) reader.upSinceMs = nowMs;
     reader.heardMs = nowMs;
     this.#release(reader);
@@ -44,6 +49,20 @@ export class Readers<Waiter> {
   setOffline(name: string): void {
     const reader = this.#find(name);
     if (reader !== undefined) reader.upSinceMs = Infinity;
+    this.version++;
+  }
+
+  save(): SavedReader[] {
+    return Array.from(this.#byName, ([name, { upSinceMs }]) => [name, upSinceMs === Infinity]);
+  }
+
+  /** Nothing was watched while the gateway was down. A reader with a heartbeat has to show that it is still there. */
+  restore(readers: readonly SavedReader[]): void {
+    this.#link.upSinceMs = Infinity;
+    for (const [name, isOffline] of readers) {
+      const reader = this.#find(name);
+      if (reader !== undefined && !isOffline && this.#heartbeatMs === undefined) reader.upSinceMs = -Infinity;
+    }
   }
 
   /**

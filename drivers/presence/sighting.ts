@@ -15,6 +15,18 @@ export interface Read {
   readonly timeMs: number;
 }
 
+/** Times after the first count from it. */
+export type SavedSighting = [
+  zone: string,
+  firstMs: number,
+  lastMs: number,
+  readCount: number,
+  strength: number,
+  reader: string,
+  strongest: [reader: string, antenna: string, rssi: number | null, timeMs: number],
+  passes: [rank: number, weight: number, meanMs: number][],
+];
+
 /** What one zone has heard of one tag. Memory: fixed. */
 export class Sighting {
   readonly zone: Zone;
@@ -34,6 +46,31 @@ export class Sighting {
     this.firstMs = first.timeMs;
     this.strongest = first;
     this.reader = first.reader;
+  }
+
+  static restore(tag: string, saved: SavedSighting, zoneOf: (name: string) => Zone, shiftMs: number): Sighting {
+    const [zone, savedMs, lastMs, readCount, strength, lastReader, [reader, antenna, rssi, timeMs], passes] = saved;
+    const firstMs = savedMs + shiftMs;
+    const sighting = new Sighting(zoneOf(zone), { tag, reader: lastReader, antenna, rssi, timeMs: firstMs });
+    sighting.strongest = { tag, reader, antenna, rssi, timeMs: firstMs + timeMs };
+    [sighting.lastMs, sighting.readCount, sighting.#strength] = [firstMs + lastMs, readCount, strength];
+    for (const [rank, weight, meanMs] of passes) sighting.#passes.set(rank, { weight, meanMs });
+    return sighting;
+  }
+
+  save(): SavedSighting {
+    const { firstMs } = this;
+    const { reader, antenna, rssi, timeMs } = this.strongest;
+    return [
+      this.zone.name,
+      firstMs,
+      this.lastMs - firstMs,
+      this.readCount,
+      this.#strength,
+      this.reader,
+      [reader, antenna, rssi, timeMs - firstMs],
+      Array.from(this.#passes, ([rank, { weight, meanMs }]) => [rank, weight, meanMs]),
+    ];
   }
 
   /** `in` if it passed the zone's antennas in their order, and `out` if the other way. */

@@ -5,11 +5,12 @@ import { HEADER_WIDTH } from '../../runtime/rows.js';
 import { type ColumnType, isNull } from '../../runtime/values.js';
 import type { PresenceSetup } from '../decoding.js';
 import type { Field } from '../formats/decoder.js';
+import type { Logbook } from '../logbook.js';
 import { RowBuilder } from '../row-builder.js';
 import { plural, sampleOf } from '../text.js';
+import { PresenceDiary } from './diary.js';
 import type { Sighting } from './sighting.js';
 import { PresenceTracker } from './tracker.js';
-import { Zones } from './zones.js';
 
 /** What a decoder is asked for. Only the tag must be there. */
 export const READ_COLUMNS: readonly StreamColumn[] = [
@@ -55,9 +56,9 @@ export class PresenceStage {
   /** How far the wall clock has been set forward in all. The tracker's time leaves that out. */
   #skippedMs = 0;
   #latestClock: ClockReading | undefined;
+  #diary: PresenceDiary | undefined;
   readonly #counts = { reads: 0, weak: 0, evicted: 0 };
   readonly #reads: RowBuilder;
-  readonly #zones: Zones;
   readonly #setup: PresenceSetup;
   readonly #rows: EventRows;
 
@@ -65,9 +66,9 @@ export class PresenceStage {
     this.#setup = setup;
     this.#rows = rows;
     this.#reads = new RowBuilder(setup.reads, rows.warn, 1);
-    this.#zones = new Zones(setup.settings.zones);
     this.tracker = new PresenceTracker(setup.settings, {
       onEvent: (event, timeMs, sighting) => this.#emit(event, timeMs + this.#skippedMs, sighting),
+      onChanged: (tag, stayMs) => this.#diary?.note(tag, stayMs),
       onEvicted: () => {
         this.#counts.evicted++;
         rows.warn('more tags are in view than maxTags allows, so the quietest are forgotten, with no leave');
@@ -87,6 +88,12 @@ export class PresenceStage {
   /** When, by the wall clock, `follow` next has something to do. */
   get deadlineMs(): number {
     return this.tracker.deadlineMs + this.#skippedMs;
+  }
+
+  /** Takes up the tags that were in view at the last stop, and keeps them there from now on. */
+  remember(logbook: Logbook, now: ClockReading): void {
+    this.follow(now);
+    this.#diary = new PresenceDiary(this.tracker, logbook, () => this.#skippedMs);
   }
 
   /**
@@ -116,7 +123,7 @@ export class PresenceStage {
     this.tracker.hear(reader);
 
     if (written === '') return NO_TAG;
-    const place = this.#zones.placeOf(reader, antenna);
+    const place = this.tracker.zones.placeOf(reader, antenna);
     if (place === undefined) {
       const name = sampleOf([reader || '*', antenna].filter(Boolean).join('/'));
       return { reason: 'no-zone', detail: `no zone lists the antenna ${name}` };

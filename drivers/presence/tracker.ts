@@ -4,8 +4,8 @@ import { Timers } from '../../runtime/state/timers.js';
 import { SECOND_MS } from '../../runtime/time.js';
 import { Readers } from './readers.js';
 import type { PresenceSettings } from './settings.js';
-import { type Read, Sighting } from './sighting.js';
-import type { Place } from './zones.js';
+import { type Read, type SavedSighting, Sighting } from './sighting.js';
+import { type Place, Zones } from './zones.js';
 
 /** How much stronger another zone must hear a tag to take it over. Less would let noise toss it between two doors. */
 const MARGIN_DB = 3;
@@ -20,7 +20,11 @@ export interface TrackerEvents {
   onEvent(event: 'arrive' | 'leave', timeMs: number, sighting: Sighting): void;
   /** The tag is forgotten to make room. That is no departure. */
   onEvicted(tag: string): void;
+  /** `stayMs` is how long the tag has been in its zone if only its tallies have changed, and otherwise 0. */
+  onChanged?(tag: string, stayMs: number): void;
 }
+
+export type SavedTag = [home: SavedSighting | null, rivals: SavedSighting[], claimedSinceMs: number | null];
 
 interface Tag {
   readonly name: string;
@@ -39,13 +43,14 @@ interface Tag {
  * and not heard it. It has no clock of its own. Memory: `tagsMax` tags. A read costs O(1), and an event O(log n).
  */
 export class PresenceTracker {
+  readonly zones: Zones;
+  readonly readers: Readers<Tag>;
   #nowMs = -Infinity;
   /** The one that was read longest ago comes first. */
   readonly #tags = new Map<string, Tag>();
   readonly #tagsByTimer = new Map<number, Tag>();
   readonly #timerRecords: Slab;
   readonly #timers: Timers;
-  readonly #readers: Readers<Tag>;
   readonly #settings: PresenceSettings;
   readonly #events: TrackerEvents;
 
@@ -53,13 +58,22 @@ export class PresenceTracker {
     const account = new Account();
     this.#timerRecords = new Slab(account, 1);
     this.#timers = new Timers(account, this.#timerRecords, 0);
-    this.#readers = new Readers(settings.heartbeatMs, (tag) => this.#timers.set(tag.timer, this.#nowMs));
+    this.readers = new Readers(settings.heartbeatMs, (tag) => this.#timers.set(tag.timer, this.#nowMs));
+    this.zones = new Zones(settings.zones);
     this.#settings = settings;
     this.#events = events;
   }
 
   get tagCount(): number {
     return this.#tags.size;
+  }
+
+  get tagNames(): Iterable<string> {
+    return this.#tags.keys();
+  }
+
+  get nowMs(): number {
+    return this.#nowMs;
   }
 
   /** When `passTime` next has something to do. */
@@ -77,16 +91,16 @@ export class PresenceTracker {
   }
 
   setLink(isUp: boolean): void {
-    this.#readers.setLink(isUp, this.#nowMs);
+    this.readers.setLink(isUp, this.#nowMs);
   }
 
   /** Any sign of life. */
   hear(reader: string): void {
-    this.#readers.hear(reader, this.#nowMs);
+    this.readers.hear(reader, this.#nowMs);
   }
 
   setOffline(reader: string): void {
-    this.#readers.setOffline(reader);
+    this.readers.setOffline(reader);
   }
 
   /** Time must have been passed to the read's own, unless that is behind. */
@@ -94,6 +108,7 @@ export class PresenceTracker {
     const tag = this.#tags.get(read.tag) ?? this.#admit(read.tag);
     this.#tags.delete(tag.name);
     this.#tags.set(tag.name, tag);
+    this.#events.onChanged?.(tag.name, tag.home === undefined ? 0 : this.#nowMs - tag.home.firstMs);
     if (tag.home?.zone.name === place.zone.name) {
       // Its timer is left to run out early, which is cheaper than moving it at each read.
       tag.home.add(read, place);
@@ -102,6 +117,23 @@ export class PresenceTracker {
       this.#rivalFor(tag, read, place).add(read, place);
     }
     this.#judge(tag);
+  }
+
+  save(name: string): SavedTag | undefined {
+    const tag = this.#tags.get(name);
+    return tag && [tag.home?.save() ?? null, tag.rivals.map((rival) => rival.save()), tag.claimedSinceMs ?? null];
+  }
+
+  /** It is judged as soon as time is passed. `shiftMs` is added to its times. */
+  restore(name: string, [home, rivals, claimedSinceMs]: SavedTag, shiftMs: number): void {
+    const revive = (saved: SavedSighting): Sighting =>
+      Sighting.restore(name, saved, (zone) => this.zones.named(zone), shiftMs);
+    const tag = this.#admit(name);
+    this.#tags.set(name, tag);
+    tag.home = home === null ? undefined : revive(home);
+    tag.rivals = rivals.map(revive);
+    tag.claimedSinceMs = claimedSinceMs === null ? undefined : claimedSinceMs + shiftMs;
+    this.#timers.set(tag.timer, 0);
   }
 
   #admit(name: string): Tag {
@@ -120,12 +152,14 @@ export class PresenceTracker {
     this.#timerRecords.release(tag.timer);
     this.#tagsByTimer.delete(tag.timer);
     this.#tags.delete(tag.name);
-    this.#readers.forget(tag);
+    this.readers.forget(tag);
+    this.#events.onChanged?.(tag.name, 0);
   }
 
   #rivalFor(tag: Tag, read: Read, { zone }: Place): Sighting {
     const known = tag.rivals.find((rival) => rival.zone.name === zone.name);
     if (known !== undefined && read.timeMs - known.lastMs < this.#settings.leaveAfterMs) return known;
+    this.#events.onChanged?.(tag.name, 0);
     const fresh = new Sighting(zone, read);
     const others = this.#strongestFirst(tag.rivals.filter((rival) => rival !== known));
     tag.rivals = [...others.slice(0, ZONES_PER_TAG_MAX - 1), fresh];
@@ -138,6 +172,7 @@ export class PresenceTracker {
     const nowMs = this.#nowMs;
     if (tag.home !== undefined && this.#leavingMs(tag, tag.home) <= nowMs) this.#leaveInSilence(tag, tag.home);
     const claimant = this.#claimant(tag);
+    if (claimant !== undefined || tag.claimedSinceMs !== undefined) this.#events.onChanged?.(tag.name, 0);
     tag.claimedSinceMs = claimant && (tag.claimedSinceMs ?? nowMs);
     const settledMs = (tag.claimedSinceMs ?? Infinity) + settleMs;
     if (claimant !== undefined && settledMs <= nowMs) {
@@ -153,7 +188,7 @@ export class PresenceTracker {
   }
 
   #leavingMs(tag: Tag, { reader, zone, lastMs }: Sighting): number {
-    return this.#readers.watchedByMs([reader, ...zone.readers], lastMs, this.#settings.leaveAfterMs, this.#nowMs, tag);
+    return this.readers.watchedByMs([reader, ...zone.readers], lastMs, this.#settings.leaveAfterMs, this.#nowMs, tag);
   }
 
   #claimant({ home, rivals }: Tag): Sighting | undefined {

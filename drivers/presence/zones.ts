@@ -23,6 +23,11 @@ export class Zones {
     this.#places = zones && new Map(places);
   }
 
+  /** One that is no longer listed is kept for the tags that have yet to leave it. */
+  named(name: string): Zone {
+    return [...(this.#places?.values() ?? [])].find(({ zone }) => zone.name === name)?.zone ?? { name, readers: [] };
+  }
+
   placeOf(reader: string, antenna: string): Place | undefined {
     const places = this.#places;
     if (places === undefined) return { zone: { name: reader, readers: [] }, rank: Number(antenna) || 0 };

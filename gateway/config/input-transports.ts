@@ -7,6 +7,7 @@ import { INPUTS_ROUTE } from '../api/protocol.js';
 import { type ConfigContext, requireOneOf } from './context.js';
 import type { Path } from './document.js';
 import { resolveMqtt } from './mqtt.js';
+import { brokerOf } from './overlaps.js';
 import type { InputConfig } from './schema.js';
 import type { InputTransport } from './setup.js';
 
@@ -65,7 +66,14 @@ function resolveSubscription(
     format.topic ??
     document.refuse(path, 'topic is missing', 'write one between quotes, such as "sensors/{sensor}"');
   const topic = document.at([...path, 'topic'], () => new TopicPattern(text));
-  return { ...resolveMqtt(mqtt, path, context), topic, takesRetained };
+  const setup = resolveMqtt(mqtt, path, context);
+  return {
+    ...setup,
+    topic,
+    takesRetained,
+    waitMs: mqtt.wait,
+    isEmbedded: brokerOf(setup, context.config) === 'embedded',
+  };
 }
 
 function resolveSerial(serial: Given<'serial'>, { framing, device }: ChosenFormat, folder: string): InputTransport {

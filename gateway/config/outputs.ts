@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { TopicTemplate } from '../../drivers/mqtt/topics.js';
 import { findByName, foldName, namesOf, suggest } from '../../runtime/names.js';
 import type { Query } from '../../runtime/planning/query.js';
+import { BUILT_IN_NAMES, findBuiltIn } from '../inputs/built-ins.js';
 import { type ConfigContext, requireOneOf } from './context.js';
 import type { Path, YamlDocument } from './document.js';
 import { resolveMqtt } from './mqtt.js';
@@ -37,11 +38,11 @@ export function resolveOutput(output: OutputConfig, path: Path, context: ConfigC
 function findQueries({ from }: OutputConfig, path: Path, { document, program }: ConfigContext): readonly Query[] {
   if (from === undefined) return program.queries;
   const queries = [from].flat().map((name, index) => {
-    const query = findByName(program.queries, name);
+    const query = findByName(program.queries, name) ?? findBuiltIn(name);
     if (query !== undefined) return query;
     const hint = findByName(program.streams, name)
       ? `that is an input; to send its readings on, add CREATE STREAM copy AS SELECT * FROM ${name}`
-      : suggest(name, namesOf(program.queries));
+      : suggest(name, [...namesOf(program.queries), ...BUILT_IN_NAMES]);
     return document.refuse([...path, 'from', index], `there is no query named ${name}`, hint);
   });
   return [...new Set(queries)];

@@ -31,7 +31,7 @@ export function settleOverlaps(inputs: readonly InputSetup[], config: Config): I
 }
 
 /** Two accounts on one broker may see different messages under one topic. */
-function brokerOf({ url, username, tls }: MqttSetup, { broker }: Config): unknown {
+export function brokerOf({ url, username, tls }: MqttSetup, { broker }: Config): unknown {
   if (url === undefined) return 'embedded';
   const { protocol, hostname, port: written, username: user } = new URL(url);
   const host = isLoopback(hostname) ? hostname.replace(/^(?:localhost|\[::1\])$/i, '127.0.0.1') : hostname;

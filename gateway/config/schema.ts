@@ -59,6 +59,7 @@ const mqttKeys = {
   passphrase: text('write the passphrase of the key').optional(),
   keepAlive: duration(SECOND_MS, HOUR_MS, 'write a time such as 30s').optional(),
 };
+const wait = duration(0, DAY_MS, 'write a time such as 10s');
 const mqtt = section({ ...mqttKeys, topic }, MQTT_EXAMPLE);
 
 const serial = section(
@@ -111,7 +112,7 @@ const input = section(
   {
     stream: text('name a stream that the queries file declares').optional(),
     table: text('name a table that the queries file declares').optional(),
-    mqtt: section({ ...mqttKeys, topic: topic.optional() }, MQTT_EXAMPLE).optional(),
+    mqtt: section({ ...mqttKeys, topic: topic.optional(), wait: wait.optional() }, MQTT_EXAMPLE).optional(),
     serial: serial.optional(),
     http: post.optional(),
     stdin: flag.optional(),

@@ -31,6 +31,8 @@ export class Journal {
   #entryBytes = 0;
   /** Something has happened that no entry tells of, so until the next snapshot none would make sense. */
   #isBroken = false;
+  /** Until every part has opened its logbook, a snapshot would leave some out. */
+  #isComplete = false;
   #snapshotAfterMs = -Infinity;
   #writing: Promise<void> | undefined;
   readonly #diarists = new Map<string, Diarist>();
@@ -64,6 +66,7 @@ export class Journal {
   /** Every part has had its chance to open a logbook. What is left is of parts that are no longer there. */
   forgetTheRest(): void {
     this.#recalled.clear();
+    this.#isComplete = true;
   }
 
   wantSnapshot(): void {
@@ -142,7 +145,7 @@ export class Journal {
 
   #snapshot(): void {
     const snapshots = this.#snapshots;
-    if (snapshots === undefined || !this.#store.isOnDisk) return;
+    if (snapshots === undefined || !this.#store.isOnDisk || !this.#isComplete) return;
     for (const prepare of this.beforeSnapshot) prepare();
     // What waits for a commit may go on to change something, and that has to be stored before it is in a snapshot.
     for (let commits = 0; commits < 2; commits++) this.#store.commit();

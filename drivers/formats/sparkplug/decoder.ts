@@ -1,6 +1,7 @@
 /** Sparkplug B 3.0, as a listener. A host may ask a node to repeat its birth, but that is a command, and Weir sends none. */
 import type { Rejection } from '../../../runtime/input/batch.js';
 import { TEXT_LENGTH_MAX } from '../../../runtime/input/coerce.js';
+import type { Logbook } from '../../logbook.js';
 import { bytesOfFrame, type Frame, plural, sampleOf } from '../../text.js';
 import type { Decoder, Field, Readings } from '../decoder.js';
 import { admit } from '../limits.js';
@@ -52,6 +53,10 @@ export class SparkplugDecoder implements Decoder {
     this.#readings = readings;
     this.#takesHistory = fields.some(({ type, isOptional }) => type === 'TIMESTAMP' && !isOptional);
     this.#tellsOnline = this.#rows.layout === 'wide' && asksFor(fields, ['online']);
+  }
+
+  remember(logbook: Logbook): void {
+    this.#births.remember(logbook);
   }
 
   decode(frame: Frame, topic = ''): void {

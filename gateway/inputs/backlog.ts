@@ -1,0 +1,57 @@
+import type { LinkStatus } from '../../drivers/transport.js';
+import type { Batch } from '../../runtime/input/batch.js';
+import { MINUTE_MS, SECOND_MS } from '../../runtime/time.js';
+
+const WAIT_MS = 10 * SECOND_MS;
+const REVIEW_MS = SECOND_MS;
+/** Readings whose times run this much faster than the clock are old ones. */
+const GAIN_MIN = 1.5;
+const DRAIN_MS_MAX = MINUTE_MS;
+
+/**
+ * Knows whether a broker may still have old readings for one input. No broker says where its backlog ends, so that is taken
+ * to be when the times of the readings stop gaining on the clock. An absent broker is waited for no longer than `waitMs`,
+ * since windows have to close and silence has to be noticed without it too. Times are monotonic.
+ */
+export class Backlog {
+  #isUp = false;
+  /** Undefined while nothing is awaited. */
+  #sinceMs: number | undefined;
+  #newestMs = -Infinity;
+  #review = { atMs: 0, newestMs: -Infinity };
+  readonly #waitMs: number;
+
+  constructor(nowMs: number, waitMs = WAIT_MS) {
+    [this.#waitMs, this.#sinceMs] = [waitMs, nowMs];
+  }
+
+  setLink(status: LinkStatus, nowMs: number): void {
+    const { isUp } = status;
+    if (isUp && !status.isResumed) this.#sinceMs = undefined;
+    else if (isUp || this.#isUp) this.#sinceMs ??= nowMs;
+    if (isUp) this.#review = { atMs: nowMs, newestMs: this.#newestMs };
+    this.#isUp = isUp;
+  }
+
+  note(batch: Batch, wallMs: number): void {
+    for (let reading = 0; reading < batch.length; reading++) {
+      const timeMs = batch.timeOf(reading);
+      // One from a fast clock would hide the progress of the others.
+      if (timeMs > this.#newestMs && timeMs <= wallMs) this.#newestMs = timeMs;
+    }
+  }
+
+  isAwaited(nowMs: number): boolean {
+    if (this.#sinceMs === undefined) return false;
+    const limitMs = this.#waitMs + (this.#isUp ? DRAIN_MS_MAX : 0);
+    if (nowMs - this.#sinceMs >= limitMs || (this.#isUp && this.#hasCaughtUp(nowMs))) this.#sinceMs = undefined;
+    return this.#sinceMs !== undefined;
+  }
+
+  #hasCaughtUp(nowMs: number): boolean {
+    const { atMs, newestMs } = this.#review;
+    if (nowMs - atMs < REVIEW_MS) return false;
+    this.#review = { atMs: nowMs, newestMs: this.#newestMs };
+    return this.#newestMs <= newestMs + GAIN_MIN * (nowMs - atMs);
+  }
+}

@@ -1,0 +1,116 @@
+import type { Clock } from '../../drivers/clock.js';
+import { orExplain } from '../../drivers/system-errors.js';
+import type { Closable } from '../../drivers/transport.js';
+import { fingerprint } from '../../runtime/fingerprint.js';
+import type { Batch } from '../../runtime/input/batch.js';
+import type { Untimely } from '../../runtime/input/source.js';
+import { findByName } from '../../runtime/names.js';
+import type { Result } from '../../runtime/results.js';
+import { describeTransport, type InputSetup, type Setup } from '../config/setup.js';
+import { GatewayInput } from '../input.js';
+import type { Log } from '../log.js';
+import type { Journal } from '../store/journal.js';
+import type { Store } from '../store/store.js';
+import type { Transports } from '../transports.js';
+import { LATE_STREAM, REJECTED_STREAM } from './built-ins.js';
+import { identify } from './identities.js';
+import { Referrals } from './referrals.js';
+import type { Refused } from './refusal.js';
+import { UnusableSensors } from './unusable.js';
+
+export interface InputsHost {
+  readonly clock: Clock;
+  readonly log: Log;
+  readonly transports: Transports;
+  readonly store: Store;
+  readonly journal: Journal;
+  /** There are readings to flush. */
+  wake(): void;
+  /** Hands a batch to the engine, and returns the readings that its time left out. */
+  push(batch: Batch): readonly Untimely[];
+  write(result: Result): void;
+}
+
+/**
+ * The entries under `inputs`, running. What an input remembers is of all that it has taken, so it has to be flushed before
+ * each commit.
+ */
+export class GatewayInputs implements Closable {
+  readonly running: GatewayInput[] = [];
+  readonly unusable: UnusableSensors;
+  readonly #connections: Closable[] = [];
+  readonly #late: Referrals | undefined;
+  readonly #rejected: Referrals | undefined;
+  readonly #setup: Setup;
+  readonly #host: InputsHost;
+
+  constructor(setup: Setup, host: InputsHost) {
+    [this.#setup, this.#host] = [setup, host];
+    this.unusable = new UnusableSensors(host.journal.logbook('unusable'), { ...host, name: setup.name });
+    [this.#late, this.#rejected] = [LATE_STREAM, REJECTED_STREAM].map((name) =>
+      setup.outputs.some(({ queries }) => findByName(queries, name)) ? new Referrals(name, host) : undefined,
+    );
+  }
+
+  /** When, by the wall clock, a flush will have something to give though nothing arrives. */
+  get deadlineMs(): number {
+    return Math.min(...this.running.map(({ deadlineMs }) => deadlineMs));
+  }
+
+  /** How many of them the embedded broker can hand messages over to. */
+  get embeddedCount(): number {
+    const { inputs, store } = this.#setup;
+    return inputs.filter(({ transport: way }) => store.folder && way.kind === 'mqtt' && way.isEmbedded && way.qos > 0)
+      .length;
+  }
+
+  async open(): Promise<void> {
+    const { inputs } = this.#setup;
+    const { store, clock } = this.#host;
+    const ids = identify(inputs, store, () => clock.random());
+    this.unusable.keepOnly(inputs.map(({ stream }) => stream.name));
+    // They are flushed in this order, and a reading should find the table row that came with it.
+    for (const kind of ['table', 'stream']) {
+      for (const [at, input] of inputs.entries()) if (input.stream.kind === kind) await this.#open(input, ids[at]);
+    }
+  }
+
+  /** Resolves once every MQTT input has subscribed, and every other has been tried. */
+  async whenReady(): Promise<void> {
+    await Promise.all(
+      this.running.map(({ setup, link }) => (setup.transport.kind === 'mqtt' ? link.firstUp : link.firstTried)),
+    );
+  }
+
+  flush(): void {
+    for (const input of this.running) input.flush();
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.#connections.map((connection) => connection.close()));
+  }
+
+  async #open(setup: InputSetup, id: string): Promise<void> {
+    const { store, journal, transports } = this.#host;
+    const memory = store.folder && {
+      // A store that is copied to a gateway of another name must not bring its sessions along.
+      id: fingerprint([id, this.#setup.name]),
+      logbook: (name: string) => journal.logbook(`${name} ${id}`),
+    };
+    const input = new GatewayInput(setup, await setup.format.load(), {
+      ...this.#host,
+      memory,
+      backlog: undefined,
+      unusable: this.unusable,
+      onRefused: (refused) => this.#onRefused(refused),
+    });
+    this.running.push(input);
+    const opening = transports.openInput(setup.transport, input);
+    this.#connections.push(await orExplain(opening, `cannot open ${describeTransport(setup.transport)}`));
+  }
+
+  #onRefused(refused: Refused): void {
+    this.unusable.noteBad(refused);
+    (refused.reason === 'late' ? this.#late : this.#rejected)?.add(refused);
+  }
+}
