@@ -57,18 +57,22 @@ function between(domain: Domain, least: number, most: number, nulls: 0 | 1): Dom
   return { ...domain, least: low, most: high, count: Math.min(domain.count, Math.max(1, values + nulls)) };
 }
 
+/** How many values a condition names for a column, if it allows no others. */
+function choicesIn(condition: Expression, column: number): number {
+  const alternatives = operandsOf(condition, 'OR');
+  if (alternatives !== undefined) return alternatives.reduce((total, each) => total + choicesIn(each, column), 0);
+  const [subject, ...rest] = operandsOf(condition, 'IN') ?? operandsOf(condition, '=') ?? [];
+  const isListed =
+    subject?.kind === 'column' && subject.index === column && rest.every(({ kind }) => kind === 'constant');
+  return isListed ? rest.length : Infinity;
+}
+
 /** The columns of the rows that meet some conditions. */
 export function narrowedBy(domains: readonly Domain[], conditions: readonly Expression[]): Domain[] {
   const constraints = new Constraints(conditions);
-  const lists = conditions
-    .flatMap(conjunctsOf)
-    .map((condition) => operandsOf(condition, 'IN') ?? operandsOf(condition, '=') ?? []);
+  const conjuncts = conditions.flatMap(conjunctsOf);
   return domains.map((domain, column) => {
-    const choices = lists.filter(
-      ([subject, ...rest]) =>
-        subject?.kind === 'column' && subject.index === column && rest.every(({ kind }) => kind === 'constant'),
-    );
-    const count = Math.min(domain.count, ...choices.map(({ length }) => length - 1));
+    const count = Math.min(domain.count, ...conjuncts.map((condition) => choicesIn(condition, column)));
     return between({ ...domain, count }, constraints.least(column), constraints.most(column), 0);
   });
 }

@@ -14,6 +14,8 @@ describe('queries with no window', () => {
   const CASES = [
     ['A FROM S WHERE A > 10', true, false],
     ['A FROM S WHERE A > 10 AND A < 20', true, true],
+    ['A FROM S WHERE A = 1 OR A IN (5, 7)', true, true],
+    ['A FROM S WHERE A = 1 OR B = 5', true, false],
     ['A FROM S, T WHERE A = D', false, false],
     ['A FROM S, T WHERE A = D AND A > 10 AND D < 20', true, true, ([a], [d]) => a === d && a > 10 && d < 20],
     ['A FROM S, T WHERE B < D AND A > 1 AND A < 10', false, true, ([a, b], [d]) => b < d && a > 1 && a < 10],
