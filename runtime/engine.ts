@@ -1,14 +1,14 @@
+import type { RaisedAlert } from './alerts/alert-state.js';
 import type { StatusEvent } from './budget/status-stream.js';
 import { refuse } from './errors.js';
 import { Batch, type Rejection } from './input/batch.js';
 import type { StreamSchema } from './input/schema.js';
 import type { StreamCounts, Untimely } from './input/source.js';
-import type { ClockReading } from './input/watermark.js';
+import type { ClockReading, Hold } from './input/watermark.js';
 import { parseStatements } from './language/parse-statements.js';
 import type { Statement } from './language/syntax.js';
 import { ListenerGuard } from './listeners.js';
 import { foldName, namesOf } from './names.js';
-import { UNIT_TABLE } from './planning/catalog.js';
 import { amend, compile, compileEdit, type Program } from './planning/compile.js';
 import { horizons } from './planning/horizon.js';
 import type { Query } from './planning/query.js';
@@ -16,10 +16,13 @@ import { type Answer, answer, type QuestionLimits } from './questions/answer.js'
 import { planFollowed, prepare } from './questions/prepare.js';
 import type { Question } from './questions/question.js';
 import type { Result } from './results.js';
-import { type QueryListeners, Runner, type StoppedQuery, type Unmatched } from './runner.js';
+import type { QueryListeners, StoppedQuery, Unmatched } from './run.js';
+import { Runner } from './runner.js';
+import { openSnapshot, takeSnapshot } from './saving/snapshot.js';
 import { refuseHoarding } from './sizing/hoarding.js';
 import { BUDGET_BYTES_MIN } from './state/memory.js';
 import { type EngineStatus, statusOf } from './status.js';
+import type { Row } from './values.js';
 
 const MEBIBYTE = 1024 * 1024;
 
@@ -34,6 +37,8 @@ export interface EngineOptions {
   readonly onUnmatched?: (reading: Unmatched) => void;
   /** Hears of a query that had to stop. The others go on. Left out, the call that stopped it throws. */
   readonly onStopped?: (query: StoppedQuery) => void;
+  /** What `snapshot` gave. Whatever is the same in this program goes on from there. */
+  readonly snapshot?: Uint8Array | undefined;
   /** Keeps this engine's alert ids apart from those of others. */
   readonly name?: string | undefined;
   /** Hears of each step that a query takes away from exact, and back. */
@@ -62,43 +67,43 @@ export interface Pace {
 
 /** Runs a program. It is synchronous, and has no clock, I/O or chance of its own: the same calls give the same results. */
 export class Engine {
-  #program: Program;
   readonly #runner: Runner;
   readonly #refusesHoarding: boolean;
   readonly #listeners = new ListenerGuard();
 
   constructor(program: Program | string, options: EngineOptions) {
-    this.#program = typeof program === 'string' ? compile(program) : program;
+    const compiled = typeof program === 'string' ? compile(program) : program;
+    const snapshot = options.snapshot && openSnapshot(options.snapshot);
+    // An alert's id has the name in it, and must last until it clears.
+    const isAnyRaised = snapshot?.index.runs.some(({ alert }) => alert?.keys.some(({ status }) => status !== 'quiet'));
     this.#refusesHoarding = options.refusesHoarding ?? false;
     const { memoryBytes = 256 * MEBIBYTE } = options;
     if (!(memoryBytes >= BUDGET_BYTES_MIN))
       refuse('bad-option', undefined, 'the memory budget is too small', 'the least is 64KB');
-    this.#runner = new Runner(this.#program, {
-      ...this.#guarded(options),
-      name: options.name ?? '',
-      functions: this.#program.catalog.functions,
-      isAdaptive: options.isAdaptive ?? true,
-      surveys: options.surveys ?? false,
-      memoryBytes,
-      reorderBytesMax: Math.min(memoryBytes / 2, options.reorderBytesMax ?? 16 * MEBIBYTE),
-      retainBytesMax: Math.min(memoryBytes / 2, options.retainBytesMax ?? 16 * MEBIBYTE),
-      lentBytesMax: options.expectsQuestions === false ? 0 : Math.min(memoryBytes / 8, 16 * MEBIBYTE),
-      onStatus: this.#listeners.guard(options.onStatus),
-      onUntimely: this.#listeners.guard(options.onUntimely),
-      onUnmatched: options.onUnmatched && this.#listeners.guard(options.onUnmatched),
-    });
-    const { inputs } = this.#runner;
-    const unit = new Batch(UNIT_TABLE, 1);
-    unit.append([]);
-    inputs.declare(UNIT_TABLE);
-    inputs.push(unit, undefined);
-    this.#listeners.run(() => this.#runner.adopt(this.#program));
-    for (const edit of this.#program.edits) inputs.table(edit.table).edit(edit, Number.NaN);
+    this.#runner = new Runner(
+      compiled,
+      {
+        ...this.#guarded(options),
+        name: (isAnyRaised ? snapshot?.index.engineName : options.name) ?? '',
+        functions: compiled.catalog.functions,
+        isAdaptive: options.isAdaptive ?? true,
+        surveys: options.surveys ?? false,
+        memoryBytes,
+        reorderBytesMax: Math.min(memoryBytes / 2, options.reorderBytesMax ?? 16 * MEBIBYTE),
+        retainBytesMax: Math.min(memoryBytes / 2, options.retainBytesMax ?? 16 * MEBIBYTE),
+        lentBytesMax: options.expectsQuestions === false ? 0 : Math.min(memoryBytes / 8, 16 * MEBIBYTE),
+        onStatus: this.#listeners.guard(options.onStatus),
+        onUntimely: this.#listeners.guard(options.onUntimely),
+        onUnmatched: options.onUnmatched && this.#listeners.guard(options.onUnmatched),
+      },
+      snapshot,
+    );
+    this.#listeners.run(() => this.#runner.open());
   }
 
   /** As it stands, after any `execute`. */
   get program(): Program {
-    return this.#program;
+    return this.#runner.program;
   }
 
   /** Of a stream or a table. */
@@ -159,6 +164,38 @@ export class Engine {
     });
   }
 
+  /** For a live host: while a stream's backlog drains, its time does not run on with the `clock`, or at `all`. */
+  hold(stream: string, hold: Hold | undefined): void {
+    this.#runner.inputs.source(stream).watermark.hold = hold;
+  }
+
+  /**
+   * For a live host that was down, or whose clock was put forward, from `fromMs` until now. That time is no sensor's silence,
+   * has no empty windows, and makes the windows that span it partial.
+   */
+  skip(fromMs: number, clock: ClockReading): void {
+    this.#runner.inputs.skip(fromMs, clock);
+  }
+
+  raised(): RaisedAlert[] {
+    return this.#runner.alerts.raised();
+  }
+
+  /** Clears a raised key, with a reason. It fires anew if its readings go on to say so. Returns whether it was raised. */
+  dismiss(query: string, id: string, reason: string): boolean {
+    return this.#run(() => this.#runner.alerts.dismiss(query, id, reason));
+  }
+
+  /** Clears a key that is given by its BY columns, and stops timing its silence. Returns whether it was known. */
+  forget(query: string, key: Row): boolean {
+    return this.#run(() => this.#runner.alerts.forget(query, key));
+  }
+
+  /** All its state, for a new engine to go on from. Counts and followed queries are left out. */
+  snapshot(): Uint8Array {
+    return this.#listeners.run(() => takeSnapshot(this.#runner, this.#runner.alerts));
+  }
+
   /** Whether readings are waiting only for their turn, so that another tick would do more. */
   get isBehind(): boolean {
     return this.#runner.inputs.isBehind;
@@ -188,7 +225,7 @@ export class Engine {
   finish(): void {
     const lastReadingMs = (stream: string): number => this.lastReadingMs(stream);
     const horizonOf = horizons(lastReadingMs);
-    const { streams, queries } = this.#program;
+    const { streams, queries } = this.program;
     const endMs = Math.max(...namesOf(streams).map(lastReadingMs), ...queries.map(({ plan }) => horizonOf(plan)));
     // A program of tables alone has one instant, for which any time will do.
     if (endMs > -Infinity || streams.length === 0)
@@ -197,17 +234,17 @@ export class Engine {
 
   /** Answers a one-time question from what is held now. */
   ask(sql: string, limits?: Partial<QuestionLimits>): Answer {
-    return answer(this.prepare(sql), limits, this.#program.catalog.functions);
+    return answer(this.prepare(sql), limits, this.program.catalog.functions);
   }
 
   /** The quick half of `ask`: a copy of all that the question needs, for `answer` to work on in another thread. */
   prepare(sql: string): Question {
-    return this.#listeners.run(() => prepare(sql, this.#program, this.#runner));
+    return this.#listeners.run(() => prepare(sql, this.program, this.#runner));
   }
 
   /** Keeps a SELECT standing, with no name, until it is stopped or does too much work at once. */
   follow(sql: string, listeners: Pick<EngineOptions, 'onResult' | 'onStopped'>): { query: Query; stop(): void } {
-    const query = planFollowed(sql, this.#program);
+    const query = planFollowed(sql, this.program);
     const run = this.#run(() => this.#runner.start(query, this.#guarded(listeners), FOLLOWED_WORK_MAX));
     return { query, stop: () => this.#runner.stop(run) };
   }
@@ -233,22 +270,21 @@ export class Engine {
   }
 
   status(): EngineStatus {
-    return statusOf(this.#program, this.#runner);
+    return statusOf(this.program, this.#runner);
   }
 
   #execute(statement: Statement): string {
     const { inputs } = this.#runner;
     if (statement.kind === 'edit') {
-      const edit = compileEdit(this.#program, statement);
+      const edit = compileEdit(this.program, statement);
       const count = inputs.table(edit.table).edit(edit, inputs.startMs === undefined ? Number.NaN : inputs.tableTimeMs);
       return `${statement.edit.kind.toUpperCase()} ${edit.table}: ${count} ${count === 1 ? 'row' : 'rows'}`;
     }
-    const amended = amend(this.#program, statement);
+    const amended = amend(this.program, statement);
     if (this.#refusesHoarding) refuseHoarding(amended.warnings);
-    this.#program = amended;
     const name =
       statement.kind === 'create' ? statement.definition.name.text : 'name' in statement ? statement.name.text : '';
-    this.#runner.adopt(this.#program, foldName(name));
+    this.#runner.adopt(amended, foldName(name));
     return `${statement.kind.toUpperCase()} ${name}`;
   }
 

@@ -1,6 +1,7 @@
 import { createOperator } from './create-operator.js';
 import { Lapses } from './estimates/lapses.js';
 import type { Functions } from './functions/registry.js';
+import { Gaps } from './input/gaps.js';
 import { ORDINARY, type Standing } from './language/syntax.js';
 import type { Holder, Operator } from './operators/operator.js';
 import { type Consumer, type OnFault, Outlet } from './operators/outlet.js';
@@ -38,7 +39,7 @@ export interface Node extends Feed, Works {
   readonly lapses: Lapses;
   readonly owners: Set<Owner>;
   /** The time from which it has seen every reading, where that is before its own start. */
-  readonly informedSinceMs: number;
+  informedSinceMs: number;
 }
 
 /** Whatever a plan is run for. It takes the plan's rows. */
@@ -56,6 +57,7 @@ export interface GraphContext {
   readonly isAdaptive: boolean;
   /** Left out, no declaration is enforced. */
   sizes?: Sizes;
+  readonly gaps?: Gaps;
   readonly workMax?: number;
   readonly lentBytesMax?: number;
   readonly onFault: OnFault;
@@ -74,11 +76,12 @@ const JOINABLE: readonly Plan['kind'][] = ['store', 'stream', 'reading-alert', '
  */
 export class Graph {
   readonly nodes = new Set<Node>();
+  /** Where each plan's rows come out. */
+  readonly ends = new Map<Owner, Feed>();
   /** Goes up whenever the nodes, their wiring or their owners change. */
   version = 0;
   /** The newest node for each fingerprint. */
   readonly #byFingerprint = new Map<string, Node>();
-  readonly #ends = new Map<Owner, Feed>();
   readonly #context: GraphContext;
 
   constructor(context: GraphContext) {
@@ -103,7 +106,7 @@ export class Graph {
     const edges: [Feed, Consumer][] = [];
     try {
       const end = this.#build(owner.plan, edges);
-      this.#ends.set(owner, end);
+      this.ends.set(owner, end);
       claim(end, owner);
       if (owner.consumer !== undefined) edges.push([end, owner.consumer]);
       this.version++;
@@ -116,10 +119,35 @@ export class Graph {
     }
   }
 
+  /** Adds a plan whose steps are all running, for a consumer that has had their rows so far. */
+  resume(owner: Owner, end: Feed): void {
+    this.ends.set(owner, end);
+    claim(end, owner);
+    if (owner.consumer !== undefined) end.outlet.connect(owner.consumer);
+    this.version++;
+  }
+
+  /** Adds one step, by the plan that it was `running` on, for `load` to give its state. It has had its inputs' rows so far. */
+  revive(keeper: Owner, plan: Plan, running: Plan, inputs: readonly Feed[], load: (node: Node) => void): Node {
+    const edges: [Feed, Consumer][] = [];
+    const node = this.#open(plan, running, inputs, edges);
+    try {
+      // State that has outgrown a smaller budget is for the governor to deal with.
+      node.account.ceiling = node.edgeAccount.ceiling = undefined;
+      load(node);
+    } catch (error) {
+      this.#dropUnowned();
+      throw error;
+    }
+    node.owners.add(keeper);
+    for (const [{ outlet }, consumer] of edges) outlet.connect(consumer);
+    return node;
+  }
+
   /** Takes a plan out, and with it the operators that no other uses. */
   remove(owner: Owner): void {
-    if (owner.consumer !== undefined) this.#ends.get(owner)?.outlet.disconnect(owner.consumer);
-    this.#ends.delete(owner);
+    if (owner.consumer !== undefined) this.ends.get(owner)?.outlet.disconnect(owner.consumer);
+    this.ends.delete(owner);
     for (const node of this.nodes) node.owners.delete(owner);
     this.#dropUnowned();
   }
@@ -136,9 +164,9 @@ export class Graph {
     withdrawal.flush();
     retire(node);
     const edges: [Feed, Consumer][] = [];
-    Object.assign(node, this.#buildWorks(plan, node, edges));
+    Object.assign(node, this.#buildWorks(plan, node, this.#buildInputs(plan, edges), edges));
     for (const { owners } of this.nodes) owners.clear();
-    for (const [owner, end] of this.#ends) claim(end, owner);
+    for (const [owner, end] of this.ends) claim(end, owner);
     this.#dropUnowned();
     const renewed = new Set<Lapses>();
     for (const { lapses } of this.nodes) lapses.renew(renewed);
@@ -150,20 +178,24 @@ export class Graph {
     const node = [...this.nodes].find(({ operator, inputs }) =>
       inputs.some((_, input) => operator.port(input) === consumer),
     );
-    return node === undefined
-      ? [...this.#ends.keys()].filter((owner) => owner.consumer === consumer)
-      : [...node.owners];
+    return node === undefined ? [...this.ends.keys()].filter((owner) => owner.consumer === consumer) : [...node.owners];
   }
 
   #build(plan: Plan, edges: [Feed, Consumer][]): Feed {
-    const context = this.#context;
-    const found = context.feedOf(plan) ?? this.running(plan);
-    if (found !== undefined) return found;
+    const found = this.#context.feedOf(plan) ?? this.running(plan);
+    return found ?? this.#open(plan, plan, this.#buildInputs(plan, edges), edges);
+  }
+
+  #buildInputs(plan: Plan, edges: [Feed, Consumer][]): Feed[] {
+    return plan.inputs.map((input) => this.#build(input, edges));
+  }
+
+  #open(plan: Plan, running: Plan, inputs: readonly Feed[], edges: [Feed, Consumer][]): Node {
     const edgeAccount = this.#openAccount();
-    const outlet = new Outlet(edgeAccount, plan.names.length, context.onFault);
+    const outlet = new Outlet(edgeAccount, plan.names.length, this.#context.onFault);
     const shell = { plan, edgeAccount, outlet, lapses: new Lapses(), owners: new Set<Owner>() };
     try {
-      const works = this.#buildWorks(plan, shell, edges);
+      const works = this.#buildWorks(running, shell, inputs, edges);
       const node = { ...shell, ...works, informedSinceMs: Math.max(...works.inputs.map(informedSince)) };
       this.nodes.add(node);
       this.#byFingerprint.set(plan.fingerprint, node);
@@ -177,10 +209,10 @@ export class Graph {
   #buildWorks(
     plan: Plan,
     { edgeAccount, outlet, lapses, owners }: Omit<Node, keyof Works | 'informedSinceMs'>,
+    inputs: readonly Feed[],
     edges: [Feed, Consumer][],
   ): Works {
-    const { pools, functions, isAdaptive, sizes, lentBytesMax = 0 } = this.#context;
-    const inputs = plan.inputs.map((input) => this.#build(input, edges));
+    const { pools, functions, isAdaptive, sizes, lentBytesMax = 0, gaps = new Gaps() } = this.#context;
     const size = sizes?.of(plan);
     const account = this.#openAccount();
     lapses.inherit(
@@ -199,6 +231,7 @@ export class Graph {
         queueAccount: edgeAccount,
         outlet,
         lapses,
+        gaps,
         keyLimits: size?.keyLimits ?? NO_KEY_LIMITS,
         mayEstimate: plan.inputs.flatMap((input) => input.names.map((_, column) => mayEstimate(input, column))),
         upstream: isNode(inputs[0]) ? inputs[0].operator : undefined,

@@ -1,4 +1,5 @@
 /** The `weir-edge` library: the engine alone, with no I/O. */
+export type { RaisedAlert } from './alerts/alert-state.js';
 export type { StatusEvent } from './budget/status-stream.js';
 export { Engine, type EngineOptions, type Pace } from './engine.js';
 export { describeProblem, locate, type Problem, type Span, WeirError } from './errors.js';
@@ -12,6 +13,6 @@ export { drawPlans, type Explanation, explain } from './planning/explain.js';
 export { type Answer, answer, type QuestionLimits } from './questions/answer.js';
 export type { Question } from './questions/question.js';
 export type { Approximation, Result } from './results.js';
-export type { StoppedQuery, Unmatched } from './runner.js';
+export type { StoppedQuery, Unmatched } from './run.js';
 export type { EngineStatus } from './status.js';
 export type { Column, ColumnType, Row, Value } from './values.js';

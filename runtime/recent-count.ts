@@ -1,3 +1,5 @@
+import type { Tape } from './saving/tape.js';
+
 /** A burst that has just begun shows in the count of a span this many times shorter. */
 const SHORTER = 16;
 
@@ -19,6 +21,12 @@ class Periods {
     this.#current += count;
     return Math.max(this.#current, this.#previous);
   }
+
+  persist(tape: Tape): void {
+    this.#period = tape.number(this.#period);
+    this.#current = tape.number(this.#current);
+    this.#previous = tape.number(this.#previous);
+  }
 }
 
 /** About how many of something there are in a span of time, or will be if they keep coming as they do now. */
@@ -38,5 +46,10 @@ export class RecentCount {
 
   at(timeMs: number): number {
     return Math.max(this.#long.add(timeMs, 0), SHORTER * this.#short.add(timeMs, 0));
+  }
+
+  persist(tape: Tape): void {
+    this.#long.persist(tape);
+    this.#short.persist(tape);
   }
 }

@@ -1,15 +1,17 @@
+import { alertId } from './alerts/alert-state.js';
 import { ALERT_OPS, type AlertOp, NOTICE_NAMES, NOTICE_ONSET, NOTICE_OP, NOTICE_ORDINAL } from './alerts/notice.js';
 import { Calendar, stayOf } from './calendar.js';
 import { refuse } from './errors.js';
 import { type Estimate, METHODS, OVERFLOW } from './estimates/estimate.js';
 import type { Lapses } from './estimates/lapses.js';
-import { fingerprint } from './fingerprint.js';
 import type { Functions } from './functions/registry.js';
+import type { Gaps } from './input/gaps.js';
 import type { Consumer } from './operators/outlet.js';
 import { callBehind } from './planning/origins.js';
 import type { Query, Reach } from './planning/query.js';
 import type { Pools } from './pools.js';
 import { COUNT, HEADER_WIDTH, TIME } from './rows.js';
+import { persistFlag, type Tape } from './saving/tape.js';
 import type { Row, Type } from './values.js';
 
 /** What is known of a value that is not exact. */
@@ -33,7 +35,7 @@ export interface Result {
   row: Row;
   /** The time that a stepped or folded window covers; `end` is exclusive. */
   window?: { start: number; end: number };
-  /** The window reaches back before the start, or before what is held. */
+  /** The window reaches back before the start or before what is held, or spans downtime. */
   partial?: true;
   /** For each column whose value is not exact. */
   approx?: Record<string, Approximation>;
@@ -50,6 +52,8 @@ export interface Result {
   gap?: { start: number; end: number; dropped: number };
   /** A piece of a result that was too large to send whole. The texts of all `count` pieces, in order, are its JSON. */
   part?: { of: string; index: number; count: number; text: string };
+  /** Why an alert was cleared, where it was not by its readings. */
+  reason?: string;
 }
 
 export interface PublisherContext {
@@ -57,6 +61,7 @@ export interface PublisherContext {
   readonly functions: Functions;
   /** Goes into alert ids, so that two gateways never make the same one. */
   readonly engineName: string;
+  readonly gaps?: Gaps;
   readonly onResult: (result: Result) => void;
 }
 
@@ -65,7 +70,7 @@ export function reachesBefore({ windows }: Reach, instantMs: number, timeMs: num
   return windows.some(({ lifetime, extraMs }) => stayOf(lifetime).oldestMs(instantMs) - extraMs < timeMs);
 }
 
-/** The end of a query's plan: turns its rows into results. No state. */
+/** The end of a query's plan: turns its rows into results. */
 export class Publisher implements Consumer {
   #informedSinceMs = Infinity;
   #lapses: Lapses | undefined;
@@ -112,6 +117,11 @@ export class Publisher implements Consumer {
 
   advance(): void {}
 
+  persist(tape: Tape): void {
+    this.#informedSinceMs = tape.number(this.#informedSinceMs);
+    this.#mayBePartial = persistFlag(tape, this.#mayBePartial);
+  }
+
   #resultOf(rows: Float64Array, at: number): Result {
     const { name, columns, alert, isFilled } = this.#query;
     const row: Row = {};
@@ -135,13 +145,13 @@ export class Publisher implements Consumer {
       const notice = at + this.#stride - NOTICE_NAMES.length;
       const key = alert.keys.map((index) => row[columns[index].name]);
       result.op = ALERT_OPS[rows[notice + NOTICE_OP]];
-      result.id = fingerprint([
+      result.id = alertId(
         this.#context.engineName,
         name,
         key,
         rows[notice + NOTICE_ONSET],
         rows[notice + NOTICE_ORDINAL],
-      ]);
+      );
       result.severity = alert.severity;
     }
     if (isFilled && rows[at + HEADER_WIDTH + columns.length] === 1) result.filled = true;
@@ -158,6 +168,8 @@ export class Publisher implements Consumer {
     }
     if (blurred !== undefined)
       result.window = { start: blurred.startMs, end: result.window?.end ?? result.time - blurred.delayMs + 1 };
+    const gapEndMs = this.#context.gaps?.endOfLastBefore(result.time) ?? -Infinity;
+    if (gapEndMs > this.#informedSinceMs) [this.#informedSinceMs, this.#mayBePartial] = [gapEndMs, true];
     this.#mayBePartial &&= reachesBefore(reach, result.time, this.#informedSinceMs);
     if (this.#mayBePartial || this.#lapses?.lacksRowsAt(result.time)) result.partial = true;
   }

@@ -14,3 +14,13 @@ export function offsetOfColumn(index: number): number {
 export function offsetsOfColumns(width: number): number[] {
   return Array.from({ length: width }, (_, index) => offsetOfColumn(index));
 }
+
+export function concatenate(chunks: readonly Float64Array[]): Float64Array {
+  const whole = new Float64Array(chunks.reduce((length, chunk) => length + chunk.length, 0));
+  let at = 0;
+  for (const chunk of chunks) {
+    whole.set(chunk, at);
+    at += chunk.length;
+  }
+  return whole;
+}

@@ -1,105 +1,71 @@
-import { blinds, DESCRIPTIONS, degradationsOf, namesIn } from './budget/degradations.js';
+import { type AlertOperator, type AlertState, handOver } from './alerts/alert-state.js';
+import { AlertRegister } from './alerts/register.js';
+import { Bulletin } from './budget/bulletin.js';
 import { Governor } from './budget/governor.js';
-import { STATUS_STREAM, type StatusEvent } from './budget/status-stream.js';
+import { STATUS_STREAM } from './budget/status-stream.js';
 import { messageOf, WeirError } from './errors.js';
 import { fingerprint } from './fingerprint.js';
-import type { Functions } from './functions/registry.js';
-import { type Feed, Graph, type GraphContext, informedSince, isNode, type Owner } from './graph.js';
+import { type Feed, Graph, type GraphContext, informedSince, isNode, type Node, type Owner } from './graph.js';
+import { Batch } from './input/batch.js';
 import { Inputs } from './input/inputs.js';
 import type { StreamSchema } from './input/schema.js';
-import type { StreamCounts, Untimely } from './input/source.js';
+import type { StreamCounts } from './input/source.js';
 import type { Standing } from './language/syntax.js';
 import { foldName } from './names.js';
 import type { OnFault } from './operators/outlet.js';
 import { Sample } from './operators/sample.js';
-import { readableOf } from './planning/catalog.js';
+import { readableOf, UNIT_TABLE } from './planning/catalog.js';
 import { builtInAlert, type Program, sizesOf } from './planning/compile.js';
 import { memoryMsOf } from './planning/memory-span.js';
 import { makePlan, type Plan } from './planning/plan.js';
 import { NO_REACH, type Query } from './planning/query.js';
 import { Pools } from './pools.js';
 import { Publisher, type Result } from './results.js';
+import type { QueryListeners, Run, RunnerSettings, Workings } from './run.js';
+import { Heritage } from './saving/heritage.js';
+import type { Snapshot } from './saving/snapshot.js';
 import type { Sizes } from './sizing/sizes.js';
 import { type Account, Budget } from './state/memory.js';
-import type { Row } from './values.js';
 
 /** A query that outgrows its memory again within so many slices of input would only go on doing so. */
 const RESTART_SLICES_MIN = 4;
 const STATUS_RETAINED_BYTES = 16 * 1024;
 
-export interface StoppedQuery {
-  readonly query: string;
-  readonly reason: string;
-}
-
-/** A reading that an alert will never see, because a table that it is joined to lacks its key. */
-export interface Unmatched {
-  readonly query: string;
-  readonly table: string;
-  readonly key: Row;
-}
-
-export interface QueryListeners {
-  readonly onResult: (result: Result) => void;
-  readonly onStopped: (query: StoppedQuery) => void;
-}
-
-export interface RunnerSettings extends QueryListeners {
-  readonly name: string;
-  readonly functions: Functions;
-  readonly isAdaptive: boolean;
-  readonly surveys: boolean;
-  readonly memoryBytes: number;
-  readonly reorderBytesMax: number;
-  readonly retainBytesMax: number;
-  readonly lentBytesMax: number;
-  readonly onUntimely: (reading: Untimely) => void;
-  readonly onUnmatched: ((reading: Unmatched) => void) | undefined;
-  readonly onStatus: (event: StatusEvent) => void;
-}
-
-/** A query that is running, or was until it had to stop. */
-export interface Run {
-  readonly query: Query;
-  readonly listeners: QueryListeners;
-  /** The most that any step of its own may do in one call to the engine. One that has such a limit is only being followed. */
-  readonly workMax: number;
-  owners: readonly Owner[];
-  /** A bit for each of `DEGRADATIONS`, as last told. */
-  degradations: number;
-  restartedAtSlice?: number;
-  stoppedBecause?: string;
-}
-
 /** A followed query gives way to every standing one. */
 const FOLLOWED: Standing = { isExact: false, priority: -1 };
 
 /** Keeps the operators in step with a program, and tells what becomes of each query. */
-export class Runner {
+export class Runner implements Workings {
   readonly budget: Budget;
   readonly pools: Pools;
   readonly inputs: Inputs;
   readonly graph: Graph;
   readonly governor: Governor;
+  readonly alerts = new AlertRegister(this);
   /** The program's queries, by all that makes one the same as another. One that has stopped stays here, and stopped. */
   #standing = new Map<string, Run>();
   #sliceCount = 0;
-  #hasBuiltInAlert = false;
+  #builtIn: Run | undefined;
+  /** Only while it takes up its first program. */
+  #heritage: Heritage | undefined;
+  readonly #bulletin = new Bulletin(this);
   readonly #runs = new Map<Owner, Run>();
   readonly #restarting: Run[] = [];
   readonly #shed = new Map<StreamSchema, number>();
   readonly #retained = new Set<string>();
   readonly #graphContext: GraphContext;
-  readonly #settings: RunnerSettings;
 
-  constructor(program: Program, settings: RunnerSettings) {
+  constructor(
+    public program: Program,
+    readonly settings: RunnerSettings,
+    snapshot?: Snapshot,
+  ) {
     const budget = new Budget(settings.memoryBytes);
     const pools = new Pools(budget);
     const onFault: OnFault = (consumer, error) => this.#onError(this.graph.ownersOf(consumer), error);
     const sweepIfDue = (): void => {
       if (pools.isSweepDue) pools.sweep(this.accounts());
     };
-    this.#settings = settings;
     [this.budget, this.pools] = [budget, pools];
     this.inputs = new Inputs({ ...settings, budget, pools, onFault, sweepIfDue, onSlice: () => this.tidy() });
     this.#graphContext = {
@@ -107,8 +73,9 @@ export class Runner {
       budget,
       pools,
       onFault,
+      gaps: this.inputs.gaps,
       sizes: sizesOf(program),
-      feedOf: (plan) => this.#feedOf(plan),
+      feedOf: (plan) => this.feedOf(plan),
     };
     this.graph = new Graph(this.#graphContext);
     this.governor = new Governor({
@@ -124,6 +91,7 @@ export class Runner {
           reason,
         ),
     });
+    this.#heritage = snapshot && new Heritage(snapshot, this);
   }
 
   get sizes(): Sizes {
@@ -132,6 +100,11 @@ export class Runner {
 
   get runs(): Run[] {
     return [...this.#standing.values()];
+  }
+
+  /** With the built-in alert. */
+  get allRuns(): Run[] {
+    return [...(this.#builtIn ? [this.#builtIn] : []), ...this.#standing.values()];
   }
 
   countsOf(name: string): StreamCounts {
@@ -151,46 +124,74 @@ export class Runner {
     ];
   }
 
+  /** Takes up the first program, from where a snapshot left off if there is one. */
+  open(): void {
+    const [{ program, inputs }, heritage] = [this, this.#heritage];
+    for (const schema of [UNIT_TABLE, ...program.streams, ...program.tables]) inputs.declare(schema);
+    const unit = new Batch(UNIT_TABLE, 1);
+    unit.append([]);
+    inputs.push(unit, undefined);
+    heritage?.loadInputs(program);
+    this.adopt(program);
+    for (const schema of program.tables.filter((table) => !heritage?.hasEdited(program, table))) {
+      const table = inputs.table(schema.name);
+      table.replace([]);
+      for (const edit of program.edits) if (edit.table === schema.name) table.edit(edit, Number.NaN);
+    }
+    for (const { name, degradations, isStopped, alert } of heritage?.runs ?? []) {
+      const run = this.allRuns.find(({ query }) => foldName(query.name) === foldName(name));
+      if (run !== undefined && !isStopped) run.degradations = degradations;
+      else if (degradations !== 0 || isStopped) this.#bulletin.tellOfEnd(name);
+      this.alerts.clearOrphans(alert, program.paused.has(foldName(name)));
+    }
+    heritage?.close();
+    this.#heritage = undefined;
+  }
+
   /** New queries start before old ones stop, so that a replacement takes over the windows that they have in common. */
   adopt(program: Program, restarted?: string): void {
+    this.program = program;
     this.#graphContext.sizes = sizesOf(program);
     for (const schema of [...program.streams, ...program.tables]) this.inputs.declare(schema);
     for (const schema of program.streams)
-      this.#retain(readableOf(schema).plan, schema.retainMs, this.#settings.retainBytesMax);
+      this.#retain(readableOf(schema).plan, schema.retainMs, this.settings.retainBytesMax);
     this.#retain(readableOf(STATUS_STREAM).plan, STATUS_STREAM.retainMs, STATUS_RETAINED_BYTES);
-    if (!this.#hasBuiltInAlert && program.queries.some(({ kind }) => kind === 'alert')) {
-      this.#hasBuiltInAlert = true;
-      this.start(builtInAlert(program), this.#settings, Infinity);
-    }
+    if (program.queries.some(({ kind }) => kind === 'alert'))
+      this.#builtIn ??= this.start(builtInAlert(program), this.settings, Infinity);
     const before = this.#standing;
+    const earlier = [...before.values()];
     this.#standing = new Map();
     for (const query of program.queries.filter(({ name }) => !program.paused.has(foldName(name)))) {
-      const identity = fingerprint([
-        query.name,
-        query.plan.fingerprint,
-        query.columns,
-        query.alert?.severity,
-        query.standing,
-      ]);
+      const { name, plan, columns, alert, standing } = query;
+      const identity = fingerprint([name, plan.fingerprint, columns, alert?.severity, standing]);
       const known = before.get(identity);
-      const isKept = known !== undefined && (known.stoppedBecause === undefined || foldName(query.name) !== restarted);
-      this.#standing.set(identity, isKept ? known : this.start(query, this.#settings, Infinity));
+      if (known !== undefined && (known.stoppedBecause === undefined || foldName(name) !== restarted)) {
+        this.#standing.set(identity, known);
+        continue;
+      }
+      const forerunner = alert && earlier.find((run) => run.query.alert?.subject === alert.subject);
+      this.#standing.set(
+        identity,
+        this.start(query, this.settings, Infinity, forerunner && this.alerts.stateOf(forerunner)),
+      );
     }
     for (const [identity, run] of before) {
       if (this.#standing.get(identity) === run) continue;
       this.stop(run);
-      if (run.degradations !== 0 || run.stoppedBecause !== undefined)
-        this.#tell(run, 'exact', 'it was dropped or replaced');
+      this.alerts.clearOrphans(run.alertState, program.paused.has(foldName(run.query.name)));
+      if (run.degradations !== 0 || run.stoppedBecause !== undefined) this.#bulletin.tellOfEnd(run.query.name);
     }
   }
 
-  start(query: Query, listeners: QueryListeners, workMax: number): Run {
-    const run = { query, listeners, workMax, owners: [], degradations: 0 };
+  /** An alert starts with the keys of `alertState`. */
+  start(query: Query, listeners: QueryListeners, workMax: number, alertState?: AlertState): Run {
+    const run = { query, listeners, workMax, owners: [], degradations: 0, alertState };
     this.#begin(run);
     return run;
   }
 
   stop(run: Run): void {
+    run.alertState = this.alerts.stateOf(run);
     for (const owner of run.owners) {
       this.#runs.delete(owner);
       this.graph.remove(owner);
@@ -204,7 +205,8 @@ export class Runner {
     if (this.pools.isSweepDue) this.pools.sweep(this.accounts());
     this.governor.govern();
     for (const run of this.#restarting.splice(0)) if (this.runs.includes(run)) this.#begin(run, true);
-    this.#tellOfDegradations();
+    for (const run of this.#bulletin.review(this.runs, ({ owners }) => this.#runsOf([...owners])))
+      this.#fail(run, 'it is EXACT, and has more keys or rows than its limits or the budget allow');
   }
 
   /** To be called after each call to the engine. */
@@ -212,16 +214,25 @@ export class Runner {
     for (const { account, edgeAccount } of this.graph.nodes) account.work = edgeAccount.work = 0;
   }
 
+  feedOf(plan: Plan): Feed | undefined {
+    if (plan.kind === 'table')
+      return { outlet: this.inputs.table(plan.name).outlet, holder: this.inputs.table(plan.name) };
+    if (plan.kind !== 'source') return undefined;
+    const source = this.inputs.source(plan.name);
+    return { outlet: plan.order === 'time' ? source.ordered : source.arrivals };
+  }
+
   #begin(run: Run, hasLostState = false): void {
     const { query, listeners, workMax } = run;
-    const { name, onUnmatched } = this.#settings;
+    const { name, onUnmatched } = this.settings;
     const standing = workMax < Infinity ? FOLLOWED : query.standing;
     const publish = (published: Query, onResult: (result: Result) => void) => ({
       plan: published.plan,
       consumer: new Publisher(published, {
         pools: this.pools,
-        functions: this.#settings.functions,
+        functions: this.settings.functions,
         engineName: name,
+        gaps: this.inputs.gaps,
         onResult,
       }),
       standing,
@@ -238,19 +249,33 @@ export class Runner {
     ];
     run.owners = owners;
     for (const owner of owners) this.#runs.set(owner, run);
-    for (const owner of owners) {
+    for (const [place, owner] of owners.entries()) {
       if (!this.#runs.has(owner)) break;
       const beforeStart = (end: Feed): void => {
         owner.consumer.follow(informedSince(end), isNode(end) ? end.lapses : undefined);
         this.#limitWork();
         if (hasLostState) this.#markGaps(owner);
+        if (place === 0 && query.kind === 'alert') this.#handOverKeys(run, end as Node);
       };
       try {
-        this.graph.add(owner, beforeStart);
+        const resumed = this.#heritage?.resume(query, place);
+        if (resumed === undefined) {
+          this.graph.add(owner, beforeStart);
+          continue;
+        }
+        this.graph.resume(owner, resumed.end);
+        beforeStart(resumed.end);
+        resumed.load(owner.consumer);
       } catch (error) {
         this.#fail(run, messageOf(error));
       }
     }
+  }
+
+  #handOverKeys(run: Run, { operator }: Node): void {
+    const inherited = this.#heritage?.keysFor(run.query);
+    handOver(inherited?.keys ?? run.alertState?.keys ?? [], operator as AlertOperator, this.pools, inherited?.columns);
+    run.alertState = undefined;
   }
 
   /** A step that has started again lacks its earlier rows, for as long as it would have remembered them. */
@@ -259,14 +284,6 @@ export class Runner {
       if (owners.has(owner) && outlet.startMs === undefined && memoryMsOf(plan) > 0)
         lapses.droppedUntilMs = this.inputs.tableTimeMs + memoryMsOf(plan);
     }
-  }
-
-  #feedOf(plan: Plan): Feed | undefined {
-    if (plan.kind === 'table')
-      return { outlet: this.inputs.table(plan.name).outlet, holder: this.inputs.table(plan.name) };
-    if (plan.kind !== 'source') return undefined;
-    const source = this.inputs.source(plan.name);
-    return { outlet: plan.order === 'time' ? source.ordered : source.arrivals };
   }
 
   #retain(stream: Plan, retainMs: number, bytesMax: number): void {
@@ -304,7 +321,7 @@ export class Runner {
       this.stop(run);
       run.restartedAtSlice = this.#sliceCount;
       this.#restarting.push(run);
-      this.#tell(run, 'restarted', `${reason}, so it has started again with no state`);
+      this.#bulletin.tell(run, 'restarted', `${reason}, so it has started again with no state`);
     }
     return runs.length > 0;
   }
@@ -316,38 +333,7 @@ export class Runner {
   #fail(run: Run, reason: string): void {
     this.stop(run);
     run.stoppedBecause = reason;
-    this.#tell(run, 'stopped', reason);
+    this.#bulletin.tell(run, 'stopped', reason);
     run.listeners.onStopped({ query: run.query.name, reason });
-  }
-
-  #tellOfDegradations(): void {
-    const found = new Map<Run | undefined, number>();
-    for (const node of this.graph.nodes) {
-      const own = degradationsOf(node, this.governor.folds.has(node), this.inputs.tableTimeMs);
-      if (own !== 0) for (const run of this.#runsOf([...node.owners])) found.set(run, own | (found.get(run) ?? 0));
-    }
-    for (const run of this.#standing.values()) {
-      const [before, now] = [run.degradations, found.get(run) ?? 0];
-      if (before === now || run.stoppedBecause !== undefined) continue;
-      if (run.query.standing?.isExact) {
-        this.#fail(run, 'it is EXACT, and has more keys or rows than its limits or the budget allow');
-        continue;
-      }
-      run.degradations = now;
-      const begun = namesIn(now & ~before);
-      for (const event of begun.length > 0 ? begun : namesIn(now).slice(-1))
-        this.#tell(run, event, DESCRIPTIONS[event]);
-      if (now === 0) this.#tell(run, 'exact', 'it is exact again');
-    }
-  }
-
-  #tell({ query, workMax, degradations }: Run, event: StatusEvent['event'], detail: string): void {
-    if (workMax < Infinity) return;
-    const isImpaired =
-      event === 'restarted' || event === 'stopped' || (event !== 'exact' && namesIn(degradations).some(blinds));
-    const time = Number.isFinite(this.inputs.tableTimeMs) ? this.inputs.tableTimeMs : 0;
-    const status = { time, query: query.name, event, detail, blind: query.kind === 'alert' && isImpaired };
-    this.inputs.tell(status);
-    this.#settings.onStatus(status);
   }
 }

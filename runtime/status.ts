@@ -11,7 +11,8 @@ import { TimeWindow } from './operators/time-window.js';
 import type { Program } from './planning/compile.js';
 import { declaredBehind } from './planning/origins.js';
 import { isAggregation } from './planning/plan.js';
-import type { Run, Runner } from './runner.js';
+import type { Run } from './run.js';
+import type { Runner } from './runner.js';
 import { suggestFor, suggestWithin } from './sizing/suggestions.js';
 
 export interface StreamStatus {

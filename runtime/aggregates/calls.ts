@@ -3,6 +3,7 @@ import type { AggregateFunction } from '../functions/aggregates.js';
 import type { Functions } from '../functions/registry.js';
 import type { AggregateCall } from '../planning/plan.js';
 import { offsetOfColumn, TIME } from '../rows.js';
+import { persistOptional } from '../saving/tape.js';
 import { Blocks } from '../state/blocks.js';
 import type { SynopsisContext } from '../synopses/synopsis.js';
 import type { Aggregate } from './aggregate.js';
@@ -19,7 +20,14 @@ export interface PlacedCall {
 export type AggregateContext = EvaluationContext & SynopsisContext;
 
 export function aggregateContext(context: EvaluationContext): AggregateContext {
-  return { ...context, blocks: new Blocks(context.account), precision: { exactMax: Infinity } };
+  const precision: SynopsisContext['precision'] = { exactMax: Infinity };
+  context.account.parts.add({
+    persist(tape) {
+      precision.exactMax = tape.number(precision.exactMax);
+      precision.binsMax = persistOptional(tape, precision.binsMax);
+    },
+  });
+  return { ...context, blocks: new Blocks(context.account), precision };
 }
 
 export function placed(calls: readonly AggregateCall[]): PlacedCall[] {

@@ -14,12 +14,22 @@ const STATUS = 0;
 const TIMER = 1;
 const ONSET = 2;
 const ORDINAL = 3;
-export const FIRST_OWN_FIELD = 4;
+/** The time of its newest reading, for the operators that go by that. */
+export const HEARD = 4;
+export const FIRST_OWN_FIELD = 5;
 
 const QUIET = 0;
 const RAISED = 1;
 /** Raised, and already reported to have no row. */
 const STALE = 2;
+const STATUS_NAMES = ['quiet', 'raised', 'stale'] as const;
+
+export interface Standing {
+  readonly status: (typeof STATUS_NAMES)[number];
+  readonly onsetMs: number;
+  readonly ordinal: number;
+  readonly heardMs: number;
+}
 
 /** What every kind of alert keeps for a key: whether it is raised and since when, its latest row, and one timer. */
 export class AlertKeys {
@@ -30,14 +40,14 @@ export class AlertKeys {
   readonly #key: KeyOffsets;
   readonly #outlet: Outlet;
   readonly #rowAt: number;
-  readonly #rowWidth: number;
+  readonly rowWidth: number;
 
   constructor(context: OperatorContext, rowWidth: number, keyColumns: readonly number[], ownFields: number) {
     this.#key = keyColumns.map(offsetOfColumn);
     this.#outlet = context.outlet;
     this.#rowAt = FIRST_OWN_FIELD + ownFields;
-    this.#rowWidth = rowWidth;
-    this.roster = new KeyRoster(context.account, keyColumns.length, this.#rowAt + this.#rowWidth, context.keyLimits);
+    this.rowWidth = rowWidth;
+    this.roster = new KeyRoster(context.account, keyColumns.length, this.#rowAt + this.rowWidth, context.keyLimits);
     this.#lapses = context.lapses;
     this.records = this.roster.records;
     this.timers = new Timers(context.account, this.records, TIMER);
@@ -52,6 +62,26 @@ export class AlertKeys {
     const key = this.roster.admitOwn(rows, at, this.#key);
     if (key === NONE) this.#lapses.mergedUntilMs = Math.max(this.#lapses.mergedUntilMs, rows[at + TIME] + mattersMs);
     return key;
+  }
+
+  standingOf(key: number): Standing {
+    const [status, , onsetMs, ordinal, heardMs] = this.records.data.subarray(key, key + FIRST_OWN_FIELD);
+    return { status: STATUS_NAMES[status], onsetMs, ordinal, heardMs };
+  }
+
+  /** Adds a key that some other operator had, with its row. */
+  adopt(row: Float64Array, { status, onsetMs, ordinal, heardMs }: Standing): number {
+    const key = this.add(row, 0);
+    if (key === NONE) return NONE;
+    this.records.data.set([STATUS_NAMES.indexOf(status), 0, onsetMs, ordinal, heardMs], key);
+    this.remember(key, row, HEADER_WIDTH);
+    return key;
+  }
+
+  /** Lowers a key without a word. */
+  calm(key: number): void {
+    this.timers.cancel(key);
+    this.records.data[key + STATUS] = QUIET;
   }
 
   /** Fires for a key that there is no room to remember, and so will never clear. */
@@ -83,7 +113,7 @@ export class AlertKeys {
 
   /** Sets the row that the key's notices will carry. */
   remember(key: number, values: Float64Array, valuesAt: number): void {
-    copyValues(this.records.data, key + this.#rowAt, values, valuesAt, this.#rowWidth);
+    copyValues(this.records.data, key + this.#rowAt, values, valuesAt, this.rowWidth);
   }
 
   /** A key that is raised already, coming back from stale, keeps its onset and so its id. */
@@ -112,8 +142,8 @@ export class AlertKeys {
   #send(timeMs: number, op: AlertOp, values: Float64Array, valuesAt: number, onsetMs: number, ordinal: number): void {
     const { rows } = this.#outlet;
     const into = this.#outlet.add(timeMs, 1);
-    const notice = into + this.#rowWidth;
-    copyValues(rows, into, values, valuesAt, this.#rowWidth);
+    const notice = into + this.rowWidth;
+    copyValues(rows, into, values, valuesAt, this.rowWidth);
     rows[notice + NOTICE_OP] = ALERT_OPS.indexOf(op);
     rows[notice + NOTICE_ONSET] = onsetMs;
     rows[notice + NOTICE_ORDINAL] = ordinal;

@@ -1,6 +1,7 @@
 import { type OperatorContext, UnaryOperator } from '../operators/operator.js';
 import type { PlanOf } from '../planning/plan.js';
 import { HEADER_WIDTH, offsetOfColumn, TIME } from '../rows.js';
+import type { Tape } from '../saving/tape.js';
 import { type KeyOffsets, KeyTable } from '../state/key-table.js';
 import { copyValues } from '../state/memory.js';
 import { NONE } from '../state/slab.js';
@@ -33,6 +34,11 @@ export class Verdict extends UnaryOperator {
   override advance(throughMs: number): void {
     this.#emit();
     super.advance(throughMs);
+  }
+
+  override persist(tape: Tape): void {
+    this.#ordinal = tape.number(this.#ordinal);
+    this.#timeMs = tape.number(this.#timeMs);
   }
 
   #fold(rows: Float64Array, at: number): void {

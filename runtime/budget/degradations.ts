@@ -14,9 +14,11 @@ export const DESCRIPTIONS: Readonly<Record<Degradation, string>> = {
   truncated: 'its rows do not fit, so the oldest leave early',
 };
 
-/** A bit for each of `DEGRADATIONS` that a step has taken. */
+/** A bit for each of `DEGRADATIONS` that a step has taken lately, or at any time since this was last asked. */
 export function degradationsOf({ lapses, operator, outlet }: Node, isFolded: boolean, nowMs: number): number {
-  const sinceMs = (outlet.throughMs ?? nowMs) - LINGER_MS;
+  const throughMs = outlet.throughMs ?? nowMs;
+  const sinceMs = Math.min(throughMs - LINGER_MS, lapses.lookedAtMs);
+  lapses.lookedAtMs = throughMs;
   return (
     Number(lapses.isCondensed) |
     (Number(lapses.isBlurred || isFolded) << 1) |

@@ -3,6 +3,7 @@ import type { Entries } from '../operators/entries.js';
 import type { Store } from '../operators/store.js';
 import type { TimeWindow } from '../operators/time-window.js';
 import type { Plan, PlanOf } from '../planning/plan.js';
+import type { Persistent } from '../saving/tape.js';
 import type { KeyRoster } from '../state/key-roster.js';
 import { MARKS } from '../state/memory.js';
 import { firstBeneath } from './burdens.js';
@@ -12,8 +13,8 @@ const SHRINKABLE_SHARE = 3 / 4;
 
 interface Fold {
   /** What the exact plan took for each group, and for each row in its window besides the store. */
-  readonly groupBytes: number;
-  readonly rowBytes: number;
+  groupBytes: number;
+  rowBytes: number;
   /** A window that nobody reads, which has the store fill up again, and when it will have. */
   refill?: { readonly owner: Owner; readonly window: Node; readonly fullAtMs: number } | undefined;
 }
@@ -29,6 +30,18 @@ export class Folds {
 
   has(node: Node): boolean {
     return this.#folds.has(node);
+  }
+
+  /** What is known of a node that is folded, or is about to be loaded as such. */
+  of(node: Node): Persistent {
+    const fold = this.#folds.get(node) ?? { groupBytes: 0, rowBytes: 0 };
+    this.#folds.set(node, fold);
+    return {
+      persist(tape) {
+        fold.groupBytes = tape.number(fold.groupBytes);
+        fold.rowBytes = tape.number(fold.rowBytes);
+      },
+    };
   }
 
   canFold(node: Node): boolean {

@@ -5,6 +5,7 @@ import type { Inputs } from '../input/inputs.js';
 import { Sample } from '../operators/sample.js';
 import { TimeWindow } from '../operators/time-window.js';
 import type { Plan } from '../planning/plan.js';
+import type { Tape } from '../saving/tape.js';
 import type { Sizes } from '../sizing/sizes.js';
 import { type Account, type Budget, MARKS } from '../state/memory.js';
 import { SECOND_MS } from '../time.js';
@@ -82,6 +83,13 @@ export class Governor {
     if (pressure > this.#markBytes) this.#relieve();
     else if (inputs.tableTimeMs >= this.#recoverAtMs) this.#recover();
     if (graph.version !== this.#version) this.#followGraph();
+  }
+
+  persist(tape: Tape): void {
+    this.#markBytes = tape.number(this.#markBytes);
+    this.#recoverAtMs = tape.number(this.#recoverAtMs);
+    this.#keepOneIn = tape.number(this.#keepOneIn);
+    this.#seed = tape.number(this.#seed);
   }
 
   /** What is held, and what is spoken for. */

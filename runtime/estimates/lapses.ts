@@ -1,3 +1,4 @@
+import { persistFlag, type Tape } from '../saving/tape.js';
 import type { Method } from './estimate.js';
 
 /** An earlier step's lapses, and for how long afterwards the steps in between remember what it sent. */
@@ -16,6 +17,8 @@ export class Lapses {
   /** or has rows that stand for others, for up to `weight` each. */
   sampledUntilMs = -Infinity;
   weight = 1;
+  /** How far its output had got when these were last looked at, so that a short one is not missed. */
+  lookedAtMs = -Infinity;
   /** Its window is held in panes that are wider than its steps. */
   isBlurred = false;
   /** It has synopses where exact values were asked for. */
@@ -73,5 +76,15 @@ export class Lapses {
     for (const { lapses, spanMs, isDirect } of this.#inherited)
       if (isDirect && lapses.sampledUntilMs + spanMs >= timeMs) return lapses.weight;
     return undefined;
+  }
+
+  persist(tape: Tape): void {
+    this.droppedUntilMs = tape.number(this.droppedUntilMs);
+    this.mergedUntilMs = tape.number(this.mergedUntilMs);
+    this.sampledUntilMs = tape.number(this.sampledUntilMs);
+    this.lookedAtMs = tape.number(this.lookedAtMs);
+    this.weight = tape.number(this.weight);
+    this.isBlurred = persistFlag(tape, this.isBlurred);
+    this.isCondensed = persistFlag(tape, this.isCondensed);
   }
 }

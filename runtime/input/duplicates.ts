@@ -1,4 +1,5 @@
 import { offsetOfColumn, TIME } from '../rows.js';
+import type { Tape } from '../saving/tape.js';
 import { type KeyOffsets, KeyTable } from '../state/key-table.js';
 import type { Account } from '../state/memory.js';
 import { NONE } from '../state/slab.js';
@@ -44,6 +45,10 @@ export class Duplicates {
     this.#keysMax = Math.ceil(0.75 * this.size);
     this.#shorten(this.#keysMax);
     return true;
+  }
+
+  persist(tape: Tape): void {
+    for (const part of [this.#keys.records, this.#keys, this.#timers]) part.persist(tape);
   }
 
   #shorten(keysMax: number): void {

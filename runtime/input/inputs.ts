@@ -3,7 +3,9 @@ import { refuse } from '../errors.js';
 import type { Functions } from '../functions/registry.js';
 import { foldName, suggest } from '../names.js';
 import type { Plan } from '../planning/plan.js';
+import { persistOptional, type Tape } from '../saving/tape.js';
 import { Batch } from './batch.js';
+import { Gaps } from './gaps.js';
 import type { StreamSchema } from './schema.js';
 import { Source, type SourceContext } from './source.js';
 import { Table } from './table.js';
@@ -27,6 +29,7 @@ export interface InputsContext extends SourceContext {
 export class Inputs {
   readonly sources: Source[] = [];
   readonly tables: Table[] = [];
+  readonly gaps = new Gaps();
   startMs: number | undefined;
   /** The first instant that the tables have not completed. */
   tableTimeMs = -Infinity;
@@ -48,6 +51,11 @@ export class Inputs {
     this.#byName.set(foldName(schema.name), input);
     if (input instanceof Table) this.tables.push(input);
     else this.sources.push(input);
+    this.beginLate(input);
+  }
+
+  /** For one that was not there when time started. */
+  beginLate(input: Source | Table): void {
     if (this.startMs !== undefined) begin(input, this.tableTimeMs);
   }
 
@@ -142,6 +150,13 @@ export class Inputs {
     this.drain(this.tickRowsMax);
   }
 
+  /** The wall clock has gone from `fromMs` to where it is, and the monotonic clock has not. */
+  skip(fromMs: number, clock: ClockReading): void {
+    if (this.startMs === undefined || clock.wallMs <= fromMs) return;
+    this.gaps.add(fromMs, clock.wallMs);
+    for (const { watermark } of this.sources) watermark.skip(clock.wallMs - fromMs, clock);
+  }
+
   advance(throughMs: number, stream: string | undefined): void {
     const sources = stream === undefined ? this.sources : [this.source(stream)];
     this.start(throughMs);
@@ -157,9 +172,18 @@ export class Inputs {
 
   /** How long until the clock alone completes an instant for all of some streams, and for the tables. */
   waitMs(instantMs: number, streams: readonly string[], clock: ClockReading): number {
+    // A held stream waits for its readings, or to be let go.
+    if (streams.some((stream) => this.source(stream).watermark.isStill)) return Infinity;
     return (
       instantMs + 1 - Math.min(clock.wallMs, ...streams.map((stream) => this.source(stream).watermark.runningMs(clock)))
     );
+  }
+
+  persist(tape: Tape): void {
+    this.startMs = persistOptional(tape, this.startMs);
+    this.tableTimeMs = tape.number(this.tableTimeMs);
+    this.tickRowsMax = tape.number(this.tickRowsMax);
+    this.gaps.persist(tape);
   }
 
   #advanceTables(toMs: number): void {

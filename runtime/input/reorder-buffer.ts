@@ -1,5 +1,6 @@
 import type { Outlet } from '../operators/outlet.js';
 import { COUNT, HEADER_WIDTH, TIME } from '../rows.js';
+import type { Tape } from '../saving/tape.js';
 import { type Account, copyValues } from '../state/memory.js';
 import { RowQueue } from '../state/row-queue.js';
 import { Slab } from '../state/slab.js';
@@ -61,6 +62,15 @@ export class ReorderBuffer {
       this.releasedMs = stragglerMs;
       count++;
     }
+  }
+
+  /** As rows, so that they can come back with other columns. */
+  persist(tape: Tape): void {
+    this.releasedMs = tape.number(this.releasedMs);
+    const { data } = this.#stragglers;
+    const stragglers = this.#stragglerTimes.inOrder().map((record) => data.subarray(record, record + this.#stride));
+    const rows = tape.rows([...this.#ordered.pieces(), ...stragglers], this.#stride);
+    for (let at = 0; at < rows.length; at += this.#stride) this.add(rows, at, at + this.#stride);
   }
 
   #earliestOrderedMs(): number {

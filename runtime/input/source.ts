@@ -1,6 +1,7 @@
 import { type OnFault, Outlet } from '../operators/outlet.js';
 import type { Pools } from '../pools.js';
 import { TIME } from '../rows.js';
+import { persistFlag, type Tape } from '../saving/tape.js';
 import { Account, type Budget } from '../state/memory.js';
 import { MINUTE_MS } from '../time.js';
 import type { Batch } from './batch.js';
@@ -84,6 +85,7 @@ export class Source {
   readonly arrivals: Outlet;
   readonly watermark: Watermark;
   readonly survey: Survey;
+  readonly duplicates: Duplicates | undefined;
   readonly sliceRows: number;
   /** The time of the newest accepted reading. */
   lastReadingMs = -Infinity;
@@ -96,7 +98,6 @@ export class Source {
   #slice: Float64Array | undefined;
   readonly #tally = { ...NO_COUNTS };
   readonly #buffer: ReorderBuffer;
-  readonly #duplicates: Duplicates | undefined;
   readonly #rowsAllowed: number;
   readonly #context: SourceContext;
 
@@ -119,7 +120,7 @@ export class Source {
       Math.min(SLICE_ROWS_MAX, Math.floor(budget.bytesMax / BUDGET_BYTES_A_ROW)),
     );
     this.#buffer = new ReorderBuffer(this.account, this.ordered.stride);
-    this.#duplicates = unique && new Duplicates(this.account, unique.columns, unique.withinMs);
+    this.duplicates = unique && new Duplicates(this.account, unique.columns, unique.withinMs);
     this.#rowsMax = this.#rowsAllowed = Math.floor(context.reorderBytesMax / this.#rowBytes);
     this.#context = context;
   }
@@ -150,6 +151,16 @@ export class Source {
     return this.#rowsMax < this.#rowsAllowed;
   }
 
+  /** Counts start afresh, from the readings that wait. */
+  persist(tape: Tape): void {
+    this.lastReadingMs = tape.number(this.lastReadingMs);
+    this.startMs = tape.number(this.startMs);
+    this.releasedToMs = tape.number(this.releasedToMs);
+    this.#hasBegun = persistFlag(tape, this.#hasBegun);
+    for (const part of [this.watermark, this.ordered, this.arrivals, this.#buffer]) part.persist(tape);
+    if (tape.isLoading) this.#tally.received = this.#buffer.length;
+  }
+
   get #rowBytes(): number {
     return this.ordered.stride * Float64Array.BYTES_PER_ELEMENT;
   }
@@ -173,7 +184,7 @@ export class Source {
         this.#turnAway('future', first + (at - start) / stride, timeMs, timeMs - wallMs);
         continue;
       }
-      if (this.#duplicates?.isRepeat(rows, at)) {
+      if (this.duplicates?.isRepeat(rows, at)) {
         this.#tally.duplicate++;
         continue;
       }
@@ -184,7 +195,7 @@ export class Source {
       } else {
         // No reading is late that follows an accepted one in order, so such a run is taken in as a whole.
         while (
-          !this.#duplicates &&
+          !this.duplicates &&
           next < end &&
           rows[next + TIME] >= rows[next - stride + TIME] &&
           rows[next + TIME] <= latestMs
@@ -225,7 +236,7 @@ export class Source {
   /** Gives up half of its wait, or of the keys by which it knows duplicates, whichever takes more room. */
   relieve(): boolean {
     const waiting = this.#buffer.length;
-    if (this.#duplicates !== undefined && this.#duplicates.size > waiting) return this.#duplicates.relieve();
+    if (this.duplicates !== undefined && this.duplicates.size > waiting) return this.duplicates.relieve();
     this.#rowsMax = Math.min(this.#rowsMax, Math.floor(waiting / 2) + this.sliceRows);
     return this.isOverfull;
   }

@@ -8,6 +8,7 @@ import { type OnFault, Outlet } from '../operators/outlet.js';
 import { sendEntries } from '../operators/passing.js';
 import type { Pools } from '../pools.js';
 import { HEADER_WIDTH, offsetOfColumn, TIME } from '../rows.js';
+import type { Tape } from '../saving/tape.js';
 import { IndexedBag } from '../state/indexed-bag.js';
 import { Account, type Budget } from '../state/memory.js';
 import { NONE } from '../state/slab.js';
@@ -113,6 +114,15 @@ export class Table implements Holder {
     const hint =
       rejection.reason === 'duplicate-key' ? 'to overwrite a row, write INSERT OR REPLACE' : 'no row was changed';
     return refuse(rejection.reason, edit.span, rejection.detail, hint);
+  }
+
+  /** As rows, so that they can come back with other columns. */
+  persist(tape: Tape): void {
+    const { stride } = this.outlet;
+    const rows = tape.rows(tape.isLoading ? [] : this.#rows(), stride);
+    if (tape.isLoading) this.#bag.clear();
+    for (let at = 0; at < rows.length; at += stride) this.#bag.change(rows, at, 1);
+    this.outlet.persist(tape);
   }
 
   #rowsOf(batch: Batch): Row[] {

@@ -1,3 +1,6 @@
+import { persistOptional, type Tape } from '../saving/tape.js';
+import { SECOND_MS } from '../time.js';
+
 /** The host's clocks, read at one moment. The engine has none of its own. */
 export interface ClockReading {
   /** Unix time, which may be stepped. */
@@ -5,6 +8,13 @@ export interface ClockReading {
   /** From any origin, never stepped. */
   readonly monotonicMs: number;
 }
+
+/** While a backlog drains, time does not run on with the `clock`; with `all`, not with the readings either. */
+export type Hold = 'clock' | 'all';
+export const HOLDS: readonly (Hold | undefined)[] = [undefined, 'clock', 'all'];
+
+/** Senders have this long to deliver what they kept during a gap, before an idle stream's time jumps over it. */
+const GAP_GRACE_MS = 30 * SECOND_MS;
 
 /**
  * How far a stream's time has got. A reading older than the watermark is late, so every instant before it is complete.
@@ -16,9 +26,13 @@ export interface ClockReading {
  */
 export class Watermark {
   valueMs = -Infinity;
+  hold: Hold | undefined;
   #newestMs = -Infinity;
   /** When the newest reading came, by the monotonic clock. */
   #newestCameMs: number | undefined;
+  /** The gaps since then, and when the last of them ended, by the same clock. */
+  #skippedMs = 0;
+  #skippedAtMs = 0;
   readonly #latenessMs: number;
   readonly #isArrivalTime: boolean;
 
@@ -27,27 +41,49 @@ export class Watermark {
     this.#isArrivalTime = isArrivalTime;
   }
 
+  /** Whether the clock has no say. Readings that are timed by their arrival cannot be late, so those are never held. */
+  get isStill(): boolean {
+    return this.hold !== undefined && !this.#isArrivalTime;
+  }
+
   observe(timeMs: number, clock: ClockReading | undefined): void {
     if (timeMs <= this.#newestMs) return;
     this.#newestMs = timeMs;
     this.#newestCameMs = clock?.monotonicMs;
-    this.raise((clock === undefined ? timeMs : Math.min(timeMs, clock.wallMs)) - this.#latenessMs);
+    this.#skippedMs = 0;
+    if (this.hold !== 'all' || !this.isStill)
+      this.raise((clock === undefined ? timeMs : Math.min(timeMs, clock.wallMs)) - this.#latenessMs);
   }
 
   tick(clock: ClockReading): void {
     if (this.#newestMs === -Infinity) this.#newestMs = clock.wallMs;
     this.#newestCameMs ??= clock.monotonicMs;
-    this.raise(this.runningMs(clock));
+    if (!this.isStill) this.raise(this.runningMs(clock));
+  }
+
+  skip(durationMs: number, clock: ClockReading): void {
+    this.#skippedMs += durationMs;
+    this.#skippedAtMs = clock.monotonicMs;
   }
 
   /** Where the clock alone puts the watermark, which may be behind where it is. */
   runningMs(clock: ClockReading): number {
-    const idleMs = clock.monotonicMs - (this.#newestCameMs ?? clock.monotonicMs);
+    const skippedMs = clock.monotonicMs - this.#skippedAtMs < GAP_GRACE_MS ? 0 : this.#skippedMs;
+    const idleMs = skippedMs + clock.monotonicMs - (this.#newestCameMs ?? clock.monotonicMs);
     const streamMs = this.#isArrivalTime ? clock.wallMs : Math.min(this.#newestMs + idleMs, clock.wallMs);
     return Math.floor(streamMs) - this.#latenessMs;
   }
 
   raise(toMs: number): void {
     if (toMs > this.valueMs) this.valueMs = toMs;
+  }
+
+  persist(tape: Tape): void {
+    this.valueMs = tape.number(this.valueMs);
+    this.hold = HOLDS[tape.number(HOLDS.indexOf(this.hold))];
+    this.#newestMs = tape.number(this.#newestMs);
+    this.#newestCameMs = persistOptional(tape, this.#newestCameMs);
+    this.#skippedMs = tape.number(this.#skippedMs);
+    this.#skippedAtMs = tape.number(this.#skippedAtMs);
   }
 }

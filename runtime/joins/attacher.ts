@@ -3,6 +3,7 @@ import type { OperatorContext } from '../operators/operator.js';
 import type { Outlet } from '../operators/outlet.js';
 import type { Attachment, PlanOf } from '../planning/plan.js';
 import { COUNT, HEADER_WIDTH, TIME } from '../rows.js';
+import { persistFlag, type Tape } from '../saving/tape.js';
 import { IndexedBag } from '../state/indexed-bag.js';
 import { NONE } from '../state/slab.js';
 import { isSame, NULL } from '../values.js';
@@ -40,6 +41,7 @@ export class Attacher {
     this.#right = new IndexedBag(context.account, widths[RIGHT], [keyColumns[RIGHT]]);
     this.#outlet = context.outlet;
     this.#lapses = context.lapses;
+    context.account.parts.add(this);
   }
 
   change(side: number, rows: Float64Array, at: number): void {
@@ -54,6 +56,10 @@ export class Attacher {
     this.#left.clear();
     this.#hasDropped = true;
     return true;
+  }
+
+  persist(tape: Tape): void {
+    this.#hasDropped = persistFlag(tape, this.#hasDropped);
   }
 
   get #joinsRows(): boolean {

@@ -4,6 +4,7 @@ import { MergingOperator } from '../operators/merging-operator.js';
 import type { OperatorContext } from '../operators/operator.js';
 import type { Forgetting, PlanOf } from '../planning/plan.js';
 import { COUNT, HEADER_WIDTH, TIME } from '../rows.js';
+import type { Tape } from '../saving/tape.js';
 import { IndexedBag } from '../state/indexed-bag.js';
 import { type Account, copyValues } from '../state/memory.js';
 import { NONE } from '../state/slab.js';
@@ -116,6 +117,14 @@ export class Join extends MergingOperator {
   override recover(): void {
     if (this.#lapses.droppedUntilMs < (this.outlet.throughMs ?? -Infinity))
       for (const side of this.#sides) side.rowsMax = Infinity;
+  }
+
+  override persist(tape: Tape): void {
+    super.persist(tape);
+    this.unpairedCount = tape.number(this.unpairedCount);
+    this.delayMs = tape.number(this.delayMs);
+    this.#cleared = this.#sides[tape.number(this.#sides.indexOf(this.#cleared as Side))];
+    for (const side of this.#sides) side.rowsMax = tape.number(side.rowsMax);
   }
 
   protected override settle(timeMs: number): void {

@@ -2,6 +2,7 @@ import { MergingOperator } from '../operators/merging-operator.js';
 import type { OperatorContext } from '../operators/operator.js';
 import type { PlanOf } from '../planning/plan.js';
 import { COUNT, HEADER_WIDTH, TIME } from '../rows.js';
+import type { Tape } from '../saving/tape.js';
 import { KeyTable } from '../state/key-table.js';
 import { copyValues } from '../state/memory.js';
 import { rowOrder } from '../state/row-order.js';
@@ -43,6 +44,11 @@ export class Threshold extends MergingOperator {
 
   override deadlineMs(): number {
     return this.#changed.isEmpty ? Infinity : this.#instantMs;
+  }
+
+  override persist(tape: Tape): void {
+    super.persist(tape);
+    this.#instantMs = tape.number(this.#instantMs);
   }
 
   protected accept(side: number, rows: Float64Array, at: number): void {

@@ -154,5 +154,7 @@ function parseCondition(cursor: Cursor): AlertRule {
   const fire = cursor.acceptPhrase('FIRE', 'WHEN') ? parseExpression(cursor) : undefined;
   const holdMs = cursor.accept('FOR') ? parseDuration(cursor, 0) : 0;
   const clear = cursor.acceptPhrase('CLEAR', 'WHEN') ? parseExpression(cursor) : undefined;
-  return { kind: 'condition', query, fire, holdMs, clear };
+  const latches = clear === undefined && cursor.acceptPhrase('CLEAR', 'ON');
+  if (latches) cursor.expect('ACK');
+  return { kind: 'condition', query, fire, holdMs, clear, latches };
 }

@@ -196,6 +196,8 @@ export type AlertRule =
       readonly fire: ExpressionSyntax | undefined;
       readonly holdMs: number;
       readonly clear: ExpressionSyntax | undefined;
+      /** CLEAR ON ACK. */
+      readonly latches: boolean;
     }
   | {
       readonly kind: 'silence';
@@ -217,6 +219,9 @@ export interface Alert {
 }
 
 export type Definition = DeclaredStream | DeclaredTable | StandingQuery | Alert;
+
+/** With the statement that made it. */
+export type WrittenDefinition = Definition & { readonly span: Span };
 
 export type EditSyntax = { readonly table: Name } & (
   | {

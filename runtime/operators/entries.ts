@@ -3,6 +3,7 @@ import type { Lapses } from '../estimates/lapses.js';
 import type { PlanOf } from '../planning/plan.js';
 import { RecentCount } from '../recent-count.js';
 import { COUNT } from '../rows.js';
+import type { Tape } from '../saving/tape.js';
 import { KEPT_SHARE, type OperatorContext, UnaryOperator } from './operator.js';
 import { sendStamped } from './passing.js';
 import { type Reader, Store } from './store.js';
@@ -84,6 +85,13 @@ export class Entries extends UnaryOperator implements Reader {
 
   override close(): void {
     this.#store.readers.delete(this);
+  }
+
+  override persist(tape: Tape): void {
+    this.oldestNeeded = tape.number(this.oldestNeeded);
+    this.#startMs = tape.number(this.#startMs);
+    this.#rowsMax = tape.number(this.#rowsMax);
+    this.recent.persist(tape);
   }
 
   protected override settle(timeMs: number): void {

@@ -2,6 +2,7 @@ import { OPEN_PANE, PaneGroups } from '../panes/pane-groups.js';
 import type { PaneQueues } from '../panes/pane-queues.js';
 import type { PlanOf } from '../planning/plan.js';
 import { offsetOfColumn, TIME } from '../rows.js';
+import type { Tape } from '../saving/tape.js';
 import type { KeyRoster } from '../state/key-roster.js';
 import { boundaryAfter } from '../time.js';
 import { NULL } from '../values.js';
@@ -108,6 +109,12 @@ export class FoldedAggregate extends UnaryOperator implements Holder {
 
   override recover(spareBytes: number): void {
     this.#groups.recover(spareBytes, this.outlet.throughMs as number);
+  }
+
+  override persist(tape: Tape): void {
+    this.#instantMs = tape.number(this.#instantMs);
+    this.#cutMs = tape.number(this.#cutMs);
+    this.#slideMs = tape.number(this.#slideMs);
   }
 
   protected override settle(timeMs: number): void {

@@ -6,6 +6,7 @@ import type { Keeper } from '../keepers/keeper.js';
 import type { Discipline, PlanOf } from '../planning/plan.js';
 import { isSampled } from '../planning/sampling.js';
 import { COUNT, offsetOfColumn, TIME } from '../rows.js';
+import { persistFlag, type Tape } from '../saving/tape.js';
 import { IdleKeys } from '../state/idle-keys.js';
 import { KeyRoster } from '../state/key-roster.js';
 import type { KeyOffsets } from '../state/key-table.js';
@@ -96,6 +97,14 @@ export class GroupAggregate extends InstantOperator implements Holder {
     this.#instantMs = Math.max(this.#instantMs, (this.outlet.throughMs ?? -Infinity) + 1);
     if (values > VALUES_WORTH_CONDENSING * this.roster.records.size) return this.#condense();
     return (this.roster.records.size > 1 && this.#narrow(mayEvict && isMergeable)) || (values > 0 && this.#condense());
+  }
+
+  override persist(tape: Tape): void {
+    this.#resetMs = tape.number(this.#resetMs);
+    this.#instantMs = tape.number(this.#instantMs);
+    this.#enteredCount = tape.number(this.#enteredCount);
+    this.#leftCount = tape.number(this.#leftCount);
+    this.#hasEmptied = persistFlag(tape, this.#hasEmptied);
   }
 
   protected accept(rows: Float64Array, at: number): void {

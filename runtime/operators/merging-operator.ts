@@ -1,5 +1,6 @@
 import type { Plan } from '../planning/plan.js';
 import { HEADER_WIDTH, TIME } from '../rows.js';
+import { persistOptional, type Tape } from '../saving/tape.js';
 import { RowQueue } from '../state/row-queue.js';
 import { Operator, type OperatorContext } from './operator.js';
 import type { Consumer } from './outlet.js';
@@ -47,6 +48,15 @@ export abstract class MergingOperator extends Operator {
       };
       return port;
     });
+  }
+
+  override persist(tape: Tape): void {
+    this.#startMs = persistOptional(tape, this.#startMs);
+    this.#throughMs = tape.number(this.#throughMs);
+    for (const port of this.#ports) {
+      port.startMs = persistOptional(tape, port.startMs);
+      port.throughMs = tape.number(port.throughMs);
+    }
   }
 
   protected abstract accept(input: number, rows: Float64Array, at: number): void;

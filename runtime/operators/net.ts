@@ -1,5 +1,6 @@
 import type { PlanOf } from '../planning/plan.js';
 import { COUNT, offsetsOfColumns, TIME } from '../rows.js';
+import type { Tape } from '../saving/tape.js';
 import { type KeyOffsets, KeyTable } from '../state/key-table.js';
 import { NONE } from '../state/slab.js';
 import { InstantOperator, type OperatorContext } from './operator.js';
@@ -25,6 +26,10 @@ export class Net extends InstantOperator {
 
   override deadlineMs(): number {
     return this.#instantMs;
+  }
+
+  override persist(tape: Tape): void {
+    this.#instantMs = tape.number(this.#instantMs);
   }
 
   protected accept(rows: Float64Array, at: number): void {

@@ -1,7 +1,9 @@
 import type { Lapses } from '../estimates/lapses.js';
 import type { EvaluationContext } from '../expressions/evaluate.js';
+import type { Gaps } from '../input/gaps.js';
 import type { Plan } from '../planning/plan.js';
 import { HEADER_WIDTH, TIME } from '../rows.js';
+import type { Tape } from '../saving/tape.js';
 import type { KeyLimits, KeyRoster } from '../state/key-roster.js';
 import type { Account } from '../state/memory.js';
 import type { Consumer, Outlet } from './outlet.js';
@@ -12,6 +14,7 @@ export interface OperatorContext extends EvaluationContext {
   readonly queueAccount: Account;
   readonly outlet: Outlet;
   readonly lapses: Lapses;
+  readonly gaps: Gaps;
   readonly keyLimits: KeyLimits;
   /** For the columns of its inputs, side by side. */
   readonly mayEstimate: readonly boolean[];
@@ -94,6 +97,9 @@ export abstract class Operator {
   recover(spareBytes: number): void {
     this.roster?.widen(spareBytes);
   }
+
+  /** For its own few numbers. What is in its account's containers is saved with the account. */
+  persist(_tape: Tape): void {}
 
   /** Lets go of whatever it has a hold on in other operators. */
   close(): void {}

@@ -1,4 +1,5 @@
 import { COUNT, HEADER_WIDTH, TIME } from '../rows.js';
+import { persistOptional, type Tape } from '../saving/tape.js';
 import { type Account, copyValues } from '../state/memory.js';
 
 const BUFFER_ROWS = 32;
@@ -99,6 +100,15 @@ export class Outlet {
     this.flush();
     if (this.throughMs !== undefined) this.throughMs = Math.max(this.throughMs, throughMs);
     this.#deliver((consumer) => consumer.advance(throughMs));
+  }
+
+  persist(tape: Tape): void {
+    this.startMs = persistOptional(tape, this.startMs);
+    this.throughMs = persistOptional(tape, this.throughMs);
+    const unsent = tape.rows([this.rows.subarray(0, this.#end)], this.stride);
+    if (!tape.isLoading) return;
+    this.rows.set(unsent);
+    this.#end = unsent.length;
   }
 
   #deliver(tell: (consumer: Consumer) => void): void {

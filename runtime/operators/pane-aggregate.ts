@@ -1,8 +1,10 @@
 import { Calendar } from '../calendar.js';
+import type { Gaps } from '../input/gaps.js';
 import { HEARD, OPEN_PANE, PaneGroups } from '../panes/pane-groups.js';
 import type { PaneQueues } from '../panes/pane-queues.js';
 import type { PlanOf } from '../planning/plan.js';
 import { TIME } from '../rows.js';
+import type { Tape } from '../saving/tape.js';
 import type { KeyRoster } from '../state/key-roster.js';
 import { copyValues } from '../state/memory.js';
 import { NONE } from '../state/slab.js';
@@ -21,6 +23,8 @@ import { type OperatorContext, UnaryOperator } from './operator.js';
 export class PaneAggregate extends UnaryOperator {
   override readonly roster: KeyRoster;
   readonly #calendar: Calendar;
+  readonly #gaps: Gaps;
+  readonly #slideMs: number;
   readonly #lagMs: number;
   readonly #opens: boolean;
   readonly #keyCount: number;
@@ -37,6 +41,8 @@ export class PaneAggregate extends UnaryOperator {
     const { rangeMs, slideMs } = plan.steps;
     const { idleMs, isDeclared } = context.keyLimits;
     this.#calendar = new Calendar(plan.steps);
+    this.#gaps = context.gaps;
+    this.#slideMs = slideMs;
     this.#lagMs = plan.lagMs;
     this.#opens = plan.opens;
     this.#keyCount = plan.keys.length;
@@ -58,7 +64,11 @@ export class PaneAggregate extends UnaryOperator {
   override deadlineMs(): number {
     // With keys and no rows there is nothing to say, so a gap of years costs no more than one of seconds.
     const isEmpty = this.#groups.openSinceMs === Infinity && !this.#groups.closed?.nodes.size;
-    return isEmpty && this.#keyCount > 0 ? Infinity : this.#cutMs;
+    if (!isEmpty) return this.#cutMs;
+    if (this.#keyCount > 0) return Infinity;
+    // Nor is there for a step that the engine did not live through.
+    const gapEndMs = this.#gaps.endOfLastBefore(this.#cutMs - this.#slideMs + 1);
+    return gapEndMs > this.#cutMs ? this.#cutAfter(gapEndMs - 1) : this.#cutMs;
   }
 
   /** A window leaves out its own boundary, so a cut is settled before the rows of its instant, not after. */
@@ -92,6 +102,10 @@ export class PaneAggregate extends UnaryOperator {
 
   override recover(spareBytes: number): void {
     this.#groups.recover(spareBytes, this.outlet.throughMs as number);
+  }
+
+  override persist(tape: Tape): void {
+    this.#cutMs = tape.number(this.#cutMs);
   }
 
   protected override settle(cutMs: number): void {

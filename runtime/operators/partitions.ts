@@ -1,5 +1,6 @@
 import { OVERFLOW } from '../estimates/estimate.js';
 import { HEADER_WIDTH, offsetOfColumn, TIME } from '../rows.js';
+import type { Tape } from '../saving/tape.js';
 import { IdleKeys } from '../state/idle-keys.js';
 import { KeyRoster } from '../state/key-roster.js';
 import type { KeyOffsets } from '../state/key-table.js';
@@ -38,6 +39,7 @@ export class Partitions {
     this.roster = new KeyRoster(account, key.length, idleAt + IdleKeys.widthFor(keyLimits.idleMs), keyLimits);
     this.idle = new IdleKeys(account, this.roster.records, idleAt, keyLimits.idleMs);
     this.lists = new RowLists(account, outlet.width);
+    account.parts.add(this);
     this.#columns = key;
     this.#key = key.map(offsetOfColumn);
     this.#inputWidth = inputWidth;
@@ -108,5 +110,11 @@ export class Partitions {
       for (let node = lists.first(this.data, partition + SHOWN); node !== NONE; node = lists.next(node))
         into.send(timeMs, 1, lists.data, node);
     }
+  }
+
+  persist(tape: Tape): void {
+    this.#ordinal = tape.number(this.#ordinal);
+    for (const partition of this.roster.all())
+      for (const list of [WAITING, SHOWN]) this.lists.persistList(tape, this.data, partition + list);
   }
 }

@@ -1,6 +1,8 @@
 /** The steps that hand each row on as it is, or with a column or two more. */
+
 import type { PlanOf } from '../planning/plan.js';
 import { COUNT, HEADER_WIDTH, TIME } from '../rows.js';
+import type { Tape } from '../saving/tape.js';
 import { IndexedBag } from '../state/indexed-bag.js';
 import { copyValues } from '../state/memory.js';
 import { MergingOperator } from './merging-operator.js';
@@ -27,6 +29,10 @@ export class Stamp extends UnaryOperator {
     for (let at = start; at < end; at += this.inputStride) {
       sendStamped(this.outlet, rows[at + TIME], rows[at + COUNT], rows, at, this.#ordinal++);
     }
+  }
+
+  override persist(tape: Tape): void {
+    this.#ordinal = tape.number(this.#ordinal);
   }
 }
 

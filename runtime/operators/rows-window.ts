@@ -1,5 +1,6 @@
 import type { PlanOf } from '../planning/plan.js';
 import { COUNT, TIME } from '../rows.js';
+import type { Tape } from '../saving/tape.js';
 import type { KeyRoster } from '../state/key-roster.js';
 import { NONE } from '../state/slab.js';
 import { type Holder, InstantOperator, KEPT_SHARE, type OperatorContext } from './operator.js';
@@ -71,6 +72,11 @@ export class RowsWindow extends InstantOperator implements Holder {
       this.#partitions.length(key + SHOWN) >= Math.min(size, this.#partitions.data[key + SEEN]);
     if (lapses.droppedUntilMs === Infinity && this.#size === size && this.roster.all().every(isWhole))
       lapses.droppedUntilMs = this.#nowMs;
+  }
+
+  override persist(tape: Tape): void {
+    this.#size = tape.number(this.#size);
+    this.#nowMs = tape.number(this.#nowMs);
   }
 
   protected accept(rows: Float64Array, at: number): void {

@@ -1,5 +1,6 @@
 import type { PlanOf } from '../planning/plan.js';
 import { COUNT, HEADER_WIDTH, offsetOfColumn, TIME } from '../rows.js';
+import type { Tape } from '../saving/tape.js';
 import { hashKey, type KeyOffsets } from '../state/key-table.js';
 import { chance, scramble } from '../synopses/hash.js';
 import { SECOND_MS } from '../time.js';
@@ -58,6 +59,10 @@ export class Sample extends UnaryOperator {
         this.outlet.send(rows[at + TIME], rows[at + COUNT] * weight, rows, at + HEADER_WIDTH);
       else this.shedCount++;
     }
+  }
+
+  override persist(tape: Tape): void {
+    this.#draws = tape.number(this.#draws);
   }
 
   #isQuiet(rows: Float64Array, at: number, counters: Int32Array): boolean {

@@ -1,6 +1,7 @@
 import type { Lapses } from '../estimates/lapses.js';
 import type { PlanOf } from '../planning/plan.js';
 import { COUNT, TIME } from '../rows.js';
+import type { Tape } from '../saving/tape.js';
 import type { KeyRoster } from '../state/key-roster.js';
 import { NONE } from '../state/slab.js';
 import { Timers } from '../state/timers.js';
@@ -67,6 +68,10 @@ export class SessionWindow extends InstantOperator implements Holder {
   override recover(spareBytes: number): void {
     super.recover(spareBytes);
     if (this.#lapses.droppedUntilMs < (this.outlet.throughMs ?? -Infinity)) this.#rowsMax = Infinity;
+  }
+
+  override persist(tape: Tape): void {
+    this.#rowsMax = tape.number(this.#rowsMax);
   }
 
   protected accept(rows: Float64Array, at: number): void {

@@ -1,6 +1,7 @@
 import { exactly, widened } from '../estimates/estimate.js';
 import type { PlanOf } from '../planning/plan.js';
 import { offsetOfColumn, TIME } from '../rows.js';
+import type { Tape } from '../saving/tape.js';
 import { CANDIDATES_WIDTH, Candidates } from '../state/candidates.js';
 import { KeyRoster } from '../state/key-roster.js';
 import type { KeyOffsets } from '../state/key-table.js';
@@ -94,6 +95,10 @@ export class SlidingExtremes extends InstantOperator implements Holder {
     if (spareBytes > candidates.bytesIfExact((this.outlet.throughMs as number) + this.#plan.rangeMs))
       candidates.grainMs = 0;
     lapses.isBlurred = candidates.grainMs > 0;
+  }
+
+  override persist(tape: Tape): void {
+    this.#instantMs = tape.number(this.#instantMs);
   }
 
   protected accept(rows: Float64Array, at: number): void {

@@ -1,5 +1,6 @@
 import type { PlanOf } from '../planning/plan.js';
-import { TIME } from '../rows.js';
+import { concatenate, TIME } from '../rows.js';
+import type { Tape } from '../saving/tape.js';
 import { RowQueue } from '../state/row-queue.js';
 import { type OperatorContext, UnaryOperator } from './operator.js';
 
@@ -111,7 +112,11 @@ export class Store extends UnaryOperator implements History {
 
   read(fromMs: number, throughMs: number): Float64Array {
     const end = this.#firstFrom(throughMs + 1);
-    return this.queue.copy(Math.min(end, this.#firstFrom(fromMs)), end);
+    return concatenate(this.queue.pieces(Math.min(end, this.#firstFrom(fromMs)), end));
+  }
+
+  override persist(tape: Tape): void {
+    this.heldSinceMs = tape.number(this.heldSinceMs);
   }
 
   #oldestNeeded(): number {

@@ -3,6 +3,7 @@ import { assert } from '../errors.js';
 import type { Lapses } from '../estimates/lapses.js';
 import type { PlanOf } from '../planning/plan.js';
 import { COUNT } from '../rows.js';
+import type { Tape } from '../saving/tape.js';
 import { type Holder, KEPT_SHARE, type OperatorContext, UnaryOperator } from './operator.js';
 import type { Outlet } from './outlet.js';
 import { sendStamped } from './passing.js';
@@ -97,6 +98,13 @@ export class TimeWindow extends UnaryOperator implements Holder, Reader {
 
   replay(into: Outlet, timeMs: number): void {
     for (let row = this.oldestNeeded; row < this.#waiting; row++) this.#send(row, timeMs, 1, into);
+  }
+
+  override persist(tape: Tape): void {
+    this.oldestNeeded = tape.number(this.oldestNeeded);
+    this.#waiting = tape.number(this.#waiting);
+    this.#startMs = tape.number(this.#startMs);
+    this.#rowsMax = tape.number(this.#rowsMax);
   }
 
   protected override settle(timeMs: number): void {

@@ -7,6 +7,7 @@ import type { Aggregation, Plan } from '../planning/plan.js';
 import { isSampled } from '../planning/sampling.js';
 import { RecentCount } from '../recent-count.js';
 import { offsetOfColumn, TIME } from '../rows.js';
+import type { Tape } from '../saving/tape.js';
 import { KeyRoster } from '../state/key-roster.js';
 import type { KeyOffsets } from '../state/key-table.js';
 import { NONE } from '../state/slab.js';
@@ -97,6 +98,7 @@ export class PaneGroups {
     ).length;
     this.#keepsOverflow = plan.keys.some((key) => context.mayEstimate[key]);
     this.#shape = shape;
+    account.parts.add(this);
     this.#context = context;
   }
 
@@ -225,6 +227,14 @@ export class PaneGroups {
     if (closed === undefined || !lapses.isBlurred || spareBytes < 2 * account.bytes) return;
     closed.grainMs = closed.grainMs > 2 * this.#shape.stepMs ? closed.grainMs / 2 : 0;
     lapses.isBlurred = closed.grainMs > 0;
+  }
+
+  persist(tape: Tape): void {
+    this.openSinceMs = tape.number(this.openSinceMs);
+    this.#nowMs = tape.number(this.#nowMs);
+    this.#relievedBytes = tape.number(this.#relievedBytes);
+    this.#recentRows.persist(tape);
+    if (this.closed !== undefined) this.closed.grainMs = tape.number(this.closed.grainMs);
   }
 
   #create(group: number, isLate: boolean): void {

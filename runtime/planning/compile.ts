@@ -5,7 +5,7 @@ import { type Problem, refuse, WeirError } from '../errors.js';
 import { type Extensions, Functions } from '../functions/registry.js';
 import type { StreamSchema } from '../input/schema.js';
 import { parseStatements } from '../language/parse-statements.js';
-import type { Definition, Name, Statement } from '../language/syntax.js';
+import type { Name, Statement, WrittenDefinition } from '../language/syntax.js';
 import { findByName, foldName, namesOf, suggest } from '../names.js';
 import { warnOfHoarding } from '../sizing/hoarding.js';
 import { Sizes } from '../sizing/sizes.js';
@@ -26,7 +26,7 @@ export interface Program {
   readonly edits: readonly Edit[];
   /** What is legal but probably not meant. */
   readonly warnings: readonly Problem[];
-  readonly definitions: readonly Definition[];
+  readonly definitions: readonly WrittenDefinition[];
   readonly catalog: Catalog;
 }
 
@@ -78,7 +78,8 @@ export function amend(program: Program, statement: Exclude<Statement, { kind: 'e
         'write CREATE STREAM name AS before it',
       );
     case 'create': {
-      const { definition, replaces } = statement;
+      const { replaces, span } = statement;
+      const definition = { ...statement.definition, span };
       const { name } = definition;
       if (foldName(name.text).startsWith(BUILT_IN_PREFIX) && name.span.source !== BUILT_IN_ALERT)
         refuse(
@@ -102,6 +103,19 @@ export function amend(program: Program, statement: Exclude<Statement, { kind: 'e
       requireQuery(program, statement.name);
       return withPaused(program, statement.name, statement.kind === 'pause');
   }
+}
+
+/** A program's queries as they would be over other declarations of its streams and tables, without those that cannot be. */
+export function replanned(program: Program, declarations: readonly StreamSchema[]): readonly Query[] {
+  let other = emptyProgram(program.catalog);
+  for (const definition of program.definitions) {
+    try {
+      other = withDefinition(other, definition, declarations);
+    } catch (error) {
+      if (!(error instanceof WeirError)) throw error;
+    }
+  }
+  return other.queries;
 }
 
 export function sizesOf({ streams, tables, catalog }: Program): Sizes {
@@ -132,7 +146,7 @@ function withPaused(program: Program, { text }: Name, isPaused: boolean): Progra
 }
 
 /** `known` are the schemas of a program being rebuilt. They are kept, since batches refer to them. */
-function withDefinition(program: Program, definition: Definition, known: readonly StreamSchema[] = []): Program {
+function withDefinition(program: Program, definition: WrittenDefinition, known: readonly StreamSchema[] = []): Program {
   if (program.definitions.length === DEFINITIONS_MAX) {
     const message = `there are more than ${DEFINITIONS_MAX} streams, tables and queries`;
     refuse('too-large', definition.name.span, message, 'let GROUP BY do the work of similar ones');
@@ -156,7 +170,7 @@ function withDefinition(program: Program, definition: Definition, known: readonl
 }
 
 /** Replaces or drops a query, and plans the rest afresh so that those which read it follow. */
-function redefined(program: Program, name: Name, replacement: Definition | undefined): Program {
+function redefined(program: Program, name: Name, replacement: WrittenDefinition | undefined): Program {
   requireQuery(program, name);
   if (replacement?.kind === 'table' || replacement?.kind === 'declared-stream') {
     refuse('duplicate-name', name.span, `${name.text} is a query`, 'drop it first');
@@ -170,7 +184,7 @@ function redefined(program: Program, name: Name, replacement: Definition | undef
   let rebuilt: Program = { ...emptyProgram(program.catalog), paused: program.paused, edits: program.edits };
   // A replacement may read what was defined after the original, so whatever lacks a name gets another turn.
   for (let waiting = pending; waiting.length > 0; ) {
-    const failures = new Map<Definition, WeirError>();
+    const failures = new Map<WrittenDefinition, WeirError>();
     for (const definition of waiting) {
       try {
         rebuilt = withDefinition(rebuilt, definition, known);
@@ -187,8 +201,8 @@ function redefined(program: Program, name: Name, replacement: Definition | undef
 
 function explainFailure(
   name: Name,
-  replacement: Definition | undefined,
-  failures: ReadonlyMap<Definition, WeirError>,
+  replacement: WrittenDefinition | undefined,
+  failures: ReadonlyMap<WrittenDefinition, WeirError>,
 ): WeirError {
   const [[broken, cause]] = failures;
   const message = `${broken.name.text} reads ${name.text}, and would break: ${cause.message}`;

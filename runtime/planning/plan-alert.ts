@@ -5,7 +5,7 @@ import { findColumn } from '../binding/bind-schema.js';
 import { type BoundStatement, type Definition, refer } from '../binding/bound.js';
 import { type Problem, refuse } from '../errors.js';
 import { constant, contains, type Expression, has, rewrite, test } from '../expressions/expression.js';
-import type { Alert, Name, QuerySyntax, RuleOf } from '../language/syntax.js';
+import type { Alert, AlertRule, Name, QuerySyntax, RuleOf } from '../language/syntax.js';
 import { Lowerer } from './lower.js';
 import { mayEstimate } from './origins.js';
 import { hasStep, makePlan, type Plan } from './plan.js';
@@ -18,6 +18,7 @@ import { ages, asTheyArrive, ORDERINGS, planProbing, soleStream } from './single
 import { netted } from './steps.js';
 
 const DEFAULT_SEVERITY = 'warning';
+const NO_CONDITIONS = { fire: undefined, clear: undefined, holdMs: 0, latches: false };
 const MOVE_THRESHOLD = 'move the threshold from WHERE or HAVING to FIRE WHEN';
 const IN_CONDITION = {
   place: 'FIRE WHEN or CLEAR WHEN',
@@ -34,11 +35,17 @@ export function planAlert(alert: Alert, environment: Environment, warn: (problem
     .map(({ name, type }) => ({ name, type }));
   const result = { name: `the SELECT list of ${alert.name.text}`, columns };
   const keys = alert.by.map((name) => findColumn(result, name, 'add it to the SELECT list'));
-  const plan =
-    rule.kind === 'silence'
-      ? planSilence(alert, rule, statement, environment)
-      : planCondition(alert.name.text, rule, result, keys, statement, environment);
-  if (rule.kind === 'condition' && rule.fire === undefined) warnOfMissingFire(alert.name, statement, plan, warn);
+  const planBy = (by: AlertRule): Plan =>
+    by.kind === 'silence'
+      ? planSilence(alert, by, statement, environment)
+      : planCondition(alert.name.text, by, result, keys, statement, environment);
+  const plan = planBy(rule);
+  const subject = planBy(
+    rule.kind === 'silence' ? { ...rule, silentMs: 0 } : { ...rule, ...NO_CONDITIONS },
+  ).fingerprint;
+  const latches = rule.kind === 'condition' && rule.latches;
+  if (rule.kind === 'condition' && rule.fire === undefined && !latches)
+    warnOfMissingFire(alert.name, statement, plan, warn);
   return {
     name: alert.name.text,
     kind: 'alert',
@@ -46,7 +53,13 @@ export function planAlert(alert: Alert, environment: Environment, warn: (problem
     plan,
     reach: rule.kind === 'silence' ? NO_REACH : reachOf(statement),
     isFilled: false,
-    alert: { keys, severity: alert.severity ?? DEFAULT_SEVERITY, watches: watchesIn(statement, environment.functions) },
+    alert: {
+      keys,
+      severity: alert.severity ?? DEFAULT_SEVERITY,
+      latches,
+      subject,
+      watches: watchesIn(statement, environment.functions),
+    },
   };
 }
 
@@ -90,14 +103,15 @@ function planCondition(
   const { fields, query } = statement;
   const binder = rowBinder(result, IN_CONDITION, environment);
   const fire = rule.fire ? binder.bindCondition(rule.fire, 'FIRE WHEN') : constant(true, 'BOOLEAN');
-  const clear = rule.clear ? binder.bindCondition(rule.clear, 'CLEAR WHEN') : test('NOT', fire);
+  const unsaid = rule.latches ? constant(false, 'BOOLEAN') : test('NOT', fire);
+  const clear = rule.clear ? binder.bindCondition(rule.clear, 'CLEAR WHEN') : unsaid;
   const judged = meetsEstimates(statement) ? [test('POSSIBLY', fire), test('CERTAINLY', clear)] : [fire, clear];
   const tests = judged.map((condition, index) => ({
     field: fields.add(index === 0 ? '#fires' : '#clears', 'BOOLEAN'),
     expression: rewrite(condition, (part) => (part.kind === 'column' ? refer(query.fields[part.index]) : undefined)),
   }));
 
-  const condition = { name, keys, holdMs: rule.holdMs, clearsWhenEmpty: rule.fire === undefined };
+  const condition = { name, keys, holdMs: rule.holdMs, clearsWhenEmpty: rule.fire === undefined && !rule.latches };
   const ids = [...query.fields, ...tests.map(({ field }) => field)].map(({ id }) => id);
   const finish = (kind: 'reading-alert' | 'relation-alert', rows: Plan): Plan =>
     makePlan({ kind, ...condition }, [rows], [...rows.names, ...NOTICE_NAMES]);

@@ -59,5 +59,12 @@ export interface Query {
   readonly isFilled: boolean;
   /** Left out, it is the ordinary one. */
   readonly standing?: Standing;
-  readonly alert?: { readonly keys: readonly number[]; readonly severity: string; readonly watches: readonly Watch[] };
+  readonly alert?: {
+    readonly keys: readonly number[];
+    readonly severity: string;
+    readonly latches: boolean;
+    /** The fingerprint of what it watches, whatever its conditions and times. */
+    readonly subject: string;
+    readonly watches: readonly Watch[];
+  };
 }

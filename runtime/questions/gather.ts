@@ -7,7 +7,7 @@ import { readableOf } from '../planning/catalog.js';
 import { isStreamEnd, overPlans, type Plan, type PlanOf } from '../planning/plan.js';
 import type { Query } from '../planning/query.js';
 import { reachesBefore } from '../results.js';
-import { HEADER_WIDTH } from '../rows.js';
+import { concatenate, HEADER_WIDTH } from '../rows.js';
 import type { Runner } from '../runner.js';
 import { Account } from '../state/memory.js';
 
@@ -144,16 +144,6 @@ export class Gatherer {
     outlet.flush();
     return concatenate(chunks);
   }
-}
-
-function concatenate(chunks: readonly Float64Array[]): Float64Array {
-  const whole = new Float64Array(chunks.reduce((length, chunk) => length + chunk.length, 0));
-  let at = 0;
-  for (const chunk of chunks) {
-    whole.set(chunk, at);
-    at += chunk.length;
-  }
-  return whole;
 }
 
 /** The newest rows of each partition, from those of a longer window. */

@@ -1,4 +1,7 @@
+import type { Tape } from '../saving/tape.js';
 import { type Account, ARRAY_BYTES } from './memory.js';
+
+const NO_BLOCK = new Float64Array();
 
 /** Arrays of any length, for state whose size is not fixed. Each is named by one field of its owner's, which is 0 for none. */
 export class Blocks {
@@ -6,11 +9,10 @@ export class Blocks {
   /** Of any block since the owner last set this to 0. */
   largestBytes = 0;
   readonly #blocks: (Float64Array | undefined)[] = [undefined];
-  readonly #vacant: number[] = [];
-  readonly #account: Account;
+  #vacant: number[] = [];
 
-  constructor(account: Account) {
-    this.#account = account;
+  constructor(readonly account: Account) {
+    account.parts.add(this);
   }
 
   get count(): number {
@@ -24,20 +26,20 @@ export class Blocks {
   /** Makes the block, or changes its length and keeps as much of it as fits. */
   resize(owner: Float64Array, field: number, length: number): Float64Array {
     const known = this.get(owner, field);
-    const block = known === undefined ? this.#account.floats(length) : this.#account.resize(known, length);
+    const block = known === undefined ? this.account.floats(length) : this.account.resize(known, length);
     if (known === undefined) owner[field] = this.#vacant.pop() ?? this.#blocks.length;
     return this.#put(owner[field], block);
   }
 
   /** Makes room in a block for more records of some width. */
   grow(owner: Float64Array, field: number, width: number): Float64Array {
-    return this.#put(owner[field], this.#account.grow(this.get(owner, field) as Float64Array, width));
+    return this.#put(owner[field], this.account.grow(this.get(owner, field) as Float64Array, width));
   }
 
   release(owner: Float64Array, field: number): void {
     const block = this.get(owner, field);
     if (block === undefined) return;
-    this.#account.free(block);
+    this.account.free(block);
     this.#put(owner[field], undefined);
     this.#vacant.push(owner[field]);
     owner[field] = 0;
@@ -50,5 +52,16 @@ export class Blocks {
     this.largestBytes = Math.max(this.largestBytes, bytesOf(block));
     this.#blocks[handle] = block;
     return block;
+  }
+
+  persist(tape: Tape): void {
+    const count = tape.number(this.#blocks.length);
+    this.#vacant = [...tape.floats(Float64Array.from(this.#vacant))];
+    for (let handle = 1; handle < count; handle++) {
+      const block = tape.floats(this.#blocks[handle] ?? NO_BLOCK);
+      if (tape.isLoading)
+        this.#put(handle, block.length === 0 ? undefined : this.account.floats(block.length))?.set(block);
+    }
+    this.largestBytes = tape.number(this.largestBytes);
   }
 }

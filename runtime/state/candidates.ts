@@ -1,4 +1,5 @@
 import { RecentCount } from '../recent-count.js';
+import type { Tape } from '../saving/tape.js';
 import { NULL } from '../values.js';
 import type { Account } from './memory.js';
 import { NONE, Slab } from './slab.js';
@@ -35,6 +36,7 @@ export class Candidates {
 
   /** Each row may be in `listsEach` lists. */
   constructor(account: Account, listsEach: number, rangeMs: number) {
+    account.parts.add(this);
     this.#merged = new RecentCount(rangeMs);
     this.#slab = new Slab(account, NEWER + 1, (rows) => listsEach && rows * listsEach);
   }
@@ -109,6 +111,11 @@ export class Candidates {
       for (const at of all.sort((left, right) => old[left + LEAVES] - old[right + LEAVES]))
         this.add(owner, lists[0], old[at + VALUE], old[at + LEAVES], old[at + LAST_VALUE], old[at + LAST_LEAVES]);
     }
+  }
+
+  persist(tape: Tape): void {
+    this.grainMs = tape.number(this.grainMs);
+    this.#merged.persist(tape);
   }
 
   #drop(owner: Float64Array, list: number, end: number, link: number): void {

@@ -1,4 +1,5 @@
 import { OVERFLOW } from '../estimates/estimate.js';
+import { persistFlag, type Tape } from '../saving/tape.js';
 import { type KeyOffsets, KeyTable } from './key-table.js';
 import type { Account } from './memory.js';
 import { NONE } from './slab.js';
@@ -146,6 +147,17 @@ export class KeyRoster extends KeyTable {
     const wanted = this.turnedAway > this.#turnedAwayBefore ? this.#keysMax + Math.floor(spareKeys) : Infinity;
     this.#keysMax = Math.min(this.limits.keysMax, wanted);
     this.#turnedAwayBefore = this.turnedAway;
+  }
+
+  override persist(tape: Tape): void {
+    super.persist(tape);
+    this.turnedAway = tape.number(this.turnedAway);
+    this.peakCount = tape.number(this.peakCount);
+    this.overflow = tape.number(this.overflow);
+    this.#turnedAwayBefore = tape.number(this.#turnedAwayBefore);
+    this.#isGathering = persistFlag(tape, this.#isGathering);
+    // Only a limit that memory set is saved, since the declared one may have changed.
+    this.#keysMax = Math.min(this.limits.keysMax, tape.number(this.isNarrowed ? this.#keysMax : Infinity));
   }
 
   /** Whether a row is of some earlier step's overflow. */

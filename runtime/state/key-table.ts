@@ -1,3 +1,4 @@
+import type { Tape } from '../saving/tape.js';
 import { isNull, isSame } from '../values.js';
 import { type Account, type Container, powerOfTwoFrom } from './memory.js';
 import { NONE, Slab } from './slab.js';
@@ -31,6 +32,7 @@ export class KeyTable implements Container {
     this.#index = account.integers(bucketsFor(this.records.capacity)).fill(NONE);
     this.#indexedLength = this.records.data.length;
     account.containers.push(this);
+    account.parts.add(this);
   }
 
   /** Of the index: the records count for themselves. */
@@ -117,6 +119,11 @@ export class KeyTable implements Container {
     return NONE;
   }
 
+  /** The records see to themselves, and the index is made again from them. */
+  persist(tape: Tape): void {
+    if (tape.isLoading) this.#reindex(bucketsFor(this.records.capacity));
+  }
+
   #home(record: number): number {
     return this.records.data[record + this.#hashAt] >>> Math.clz32(this.#index.length - 1);
   }
@@ -131,10 +138,13 @@ export class KeyTable implements Container {
   #fitIndex(): void {
     if (this.#indexedLength === this.records.data.length) return;
     const buckets = bucketsFor(this.records.capacity);
-    const isKept = buckets === this.#index.length;
-    if (!isKept) this.#index = this.#account.integers(buckets, this.#index).fill(NONE);
+    if (buckets === this.#index.length) this.#indexedLength = this.records.data.length;
+    else this.#reindex(buckets);
+  }
+
+  #reindex(buckets: number): void {
+    this.#index = this.#account.integers(buckets, this.#index).fill(NONE);
     this.#indexedLength = this.records.data.length;
-    if (isKept) return;
     for (let record = this.first(); record !== NONE; record = this.after(record)) this.#link(record);
   }
 }

@@ -1,4 +1,5 @@
 import { refuse } from '../errors.js';
+import type { Persistent, Tape } from '../saving/tape.js';
 
 /** What the JavaScript heap spends on each typed array, besides its contents. */
 export const ARRAY_BYTES = 200;
@@ -73,6 +74,8 @@ export class Account {
   /** The text that it was found to hold at the last sweep. */
   textBytes = 0;
   readonly containers: Container[] = [];
+  /** All that is saved with it. Each adds itself as it is made, so the order is the same each time. */
+  readonly parts = new Set<Persistent>();
   readonly #arrays = new Set<Float64Array | Int32Array>();
   #bytes = 0;
 
@@ -137,6 +140,15 @@ export class Account {
     return resized;
   }
 
+  /** Saves the first `used` values of an array, or gives one as long as it was, with those values in it. */
+  persistArray(tape: Tape, array: Float64Array, used: number): Float64Array {
+    const [length, values] = [tape.number(array.length), tape.floats(array.subarray(0, used))];
+    if (!tape.isLoading) return array;
+    const loaded = this.resize(array, length).fill(0, values.length);
+    loaded.set(values);
+    return loaded;
+  }
+
   /** Enlarges an array of records: up to the next power of two where there is room, and by small steps where not. */
   grow(array: Float64Array, width: number): Float64Array {
     const records = array.length / width;
@@ -181,6 +193,11 @@ export class Account {
     this.#bytes += bytes;
     this.budget.charge(bytes);
   };
+
+  persist(tape: Tape): void {
+    tape.shape(this.parts.size);
+    for (const part of this.parts) part.persist(tape);
+  }
 }
 
 /** The least that is at or above a number. */

@@ -1,4 +1,5 @@
-import type { Account } from './memory.js';
+import type { Tape } from '../saving/tape.js';
+import { type Account, copyValues } from './memory.js';
 import { NONE, Slab } from './slab.js';
 
 const FIRST = 0;
@@ -15,6 +16,8 @@ export class RowLists {
   constructor(account: Account, width: number) {
     this.#nodes = new Slab(account, width + 1);
     this.#nextAt = width;
+    // Lists are saved one by one, as rows, so that they can come back with other columns.
+    account.parts.delete(this.#nodes);
   }
 
   /** The array that holds the nodes, until one is next added or dropped. */
@@ -51,6 +54,19 @@ export class RowLists {
   /** Moves the first node of one list to the end of another, and returns it. */
   moveFirst(owner: Float64Array, from: number, to: number): number {
     return this.#link(owner, to, this.#unlinkFirst(owner, from));
+  }
+
+  persistList(tape: Tape, owner: Float64Array, list: number): void {
+    const width = this.#nextAt;
+    const saved = new Float64Array(tape.isLoading ? 0 : this.length(owner, list) * width);
+    for (let at = 0, node = this.first(owner, list); at < saved.length; at += width, node = this.next(node))
+      copyValues(saved, at, this.data, node, width);
+    const rows = tape.rows([saved], width, 0);
+    if (tape.isLoading) owner.fill(0, list, list + LIST_WIDTH);
+    for (let at = 0; at < rows.length; at += width) {
+      const node = this.append(owner, list);
+      copyValues(this.data, node, rows, at, width);
+    }
   }
 
   #link(owner: Float64Array, list: number, node: number): number {

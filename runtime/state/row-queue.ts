@@ -1,3 +1,4 @@
+import type { Tape } from '../saving/tape.js';
 import { type Account, ARRAY_BYTES, type Container, copyValues } from './memory.js';
 
 const PAGE_ROWS = 128;
@@ -25,6 +26,7 @@ export class RowQueue implements Container {
   ) {
     this.#account = account;
     account.containers.push(this);
+    account.parts.add(this);
   }
 
   get recordBytes(): number {
@@ -66,16 +68,12 @@ export class RowQueue implements Container {
     return ((row - this.#base) & (PAGE_ROWS - 1)) * this.width;
   }
 
-  /** A copy of the rows from number `first` up to `end`. */
-  copy(first: number, end: number): Float64Array {
-    const copy = new Float64Array((end - first) * this.width);
-    for (let row = first; row < end; ) {
-      const into = (row - first) * this.width;
-      const run = this.pageOf(row).subarray(this.offsetOf(row), this.offsetOf(row) + copy.length - into);
-      copy.set(run, into);
-      row += run.length / this.width;
-    }
-    return copy;
+  /** Views of the rows from number `first` up to `end`, page by page. */
+  pieces(first: number = this.head, end: number = this.tail): Float64Array[] {
+    const pieces: Float64Array[] = [];
+    for (let row = first; row < end; row += pieces[pieces.length - 1].length / this.width)
+      pieces.push(this.pageOf(row).subarray(this.offsetOf(row), this.offsetOf(row) + (end - row) * this.width));
+    return pieces;
   }
 
   /** How many of the rows held lie side by side from the head on, on its page. */
@@ -90,5 +88,13 @@ export class RowQueue implements Container {
     this.#spares.push(this.#pages.shift() as Float64Array);
     while (this.#spares.length > 1 + this.#pages.length / 8) this.#account.free(this.#spares.pop() as Float64Array);
     this.#base += PAGE_ROWS;
+  }
+
+  persist(tape: Tape): void {
+    const head = tape.number(this.head);
+    const rows = tape.rows(this.pieces(), this.width);
+    if (!tape.isLoading) return;
+    this.head = this.tail = this.#base = head;
+    this.append(rows, 0, rows.length);
   }
 }

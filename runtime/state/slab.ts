@@ -1,3 +1,4 @@
+import type { Tape } from '../saving/tape.js';
 import { type Account, type Container, powerOfTwoFrom } from './memory.js';
 
 /** The record that isn't there: the end of a list, or a failed search. */
@@ -19,16 +20,15 @@ export class Slab implements Container {
   end = 0;
   #firstFree = NONE;
   #firstSpent = NONE;
-  readonly #account: Account;
 
   /** `recordsFor` says how many it can come to hold while its operator holds so many rows. */
   constructor(
-    account: Account,
+    readonly account: Account,
     readonly width: number,
     readonly recordsFor: (rows: number) => number = (rows) => rows,
   ) {
-    this.#account = account;
     account.containers.push(this);
+    account.parts.add(this);
     this.data = account.floats(RECORDS_MIN * width);
   }
 
@@ -62,7 +62,7 @@ export class Slab implements Container {
       this.data[reused] = 0;
       return reused;
     }
-    if (this.end === this.data.length) this.data = this.#account.grow(this.data, this.width);
+    if (this.end === this.data.length) this.data = this.account.grow(this.data, this.width);
     this.size++;
     this.end += this.width;
     return this.end - this.width;
@@ -89,7 +89,7 @@ export class Slab implements Container {
     if (capacity * this.width > 8 * this.end)
       capacity = Math.max(RECORDS_MIN, powerOfTwoFrom((4 * this.end) / this.width));
     this.data.fill(0, 0, this.end);
-    if (capacity < this.capacity) this.data = this.#account.resize(this.data, capacity * this.width);
+    if (capacity < this.capacity) this.data = this.account.resize(this.data, capacity * this.width);
     this.size = 0;
     this.end = 0;
     this.#firstFree = NONE;
@@ -112,6 +112,14 @@ export class Slab implements Container {
       this.#firstFree = record;
     }
     const length = Math.max(RECORDS_MIN, Math.ceil((1.0625 * usedEnd) / width)) * width;
-    if (length < 0.875 * data.length) this.data = this.#account.resize(data, length);
+    if (length < 0.875 * data.length) this.data = this.account.resize(data, length);
+  }
+
+  persist(tape: Tape): void {
+    tape.shape(this.width);
+    this.size = tape.number(this.size);
+    this.end = tape.number(this.end);
+    this.#firstFree = tape.number(this.#firstFree);
+    this.data = this.account.persistArray(tape, this.data, this.end);
   }
 }

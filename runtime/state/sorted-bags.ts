@@ -1,5 +1,6 @@
 import { assert } from '../errors.js';
 import { COUNT, HEADER_WIDTH } from '../rows.js';
+import type { Tape } from '../saving/tape.js';
 import { type Account, copyValues } from './memory.js';
 import type { RowOrder } from './row-order.js';
 import { NONE, Slab } from './slab.js';
@@ -38,6 +39,7 @@ export class SortedBags {
 
   constructor(account: Account, options: SortedBagOptions) {
     this.#options = options;
+    account.parts.add(this);
     this.#linksAt = HEADER_WIDTH + options.width;
     this.cacheAt = this.#linksAt + OWN_FIELDS;
     this.#nodes = new Slab(account, this.cacheAt + (options.cacheWidth ?? 0));
@@ -117,6 +119,10 @@ export class SortedBags {
       found = node;
     });
     return found;
+  }
+
+  persist(tape: Tape): void {
+    this.#createdCount = tape.number(this.#createdCount);
   }
 
   #change(node: number, rows: Float64Array, at: number, count: number): number {

@@ -36,11 +36,22 @@ export class TextPool {
   /** A pool with the handles of another, for reading its rows somewhere else. */
   static from(texts: readonly (string | undefined)[]): TextPool {
     const pool = new TextPool();
-    for (const text of texts) {
-      if (text !== undefined) pool.#handles.set(text, FIRST_HANDLE + pool.#texts.length);
-      pool.#texts.push(text);
-    }
+    pool.load(texts);
     return pool;
+  }
+
+  /** For a pool that is still empty. */
+  load(texts: readonly (string | null | undefined)[]): void {
+    for (const [index, text] of texts.entries()) {
+      this.#texts.push(text ?? undefined);
+      if (typeof text !== 'string') {
+        this.#vacant.push(index);
+        continue;
+      }
+      this.#handles.set(text, FIRST_HANDLE + index);
+      this.#charge(bytesOf(text));
+    }
+    this.#vacant.reverse();
   }
 
   export(): (string | undefined)[] {

@@ -1,3 +1,4 @@
+import type { Tape } from '../saving/tape.js';
 import { type Account, type Container, copyValues } from './memory.js';
 import type { Slab } from './slab.js';
 
@@ -26,6 +27,7 @@ export class Timers implements Container {
     this.#field = field;
     this.#heap = account.floats(ENTRIES_MIN * ENTRY_WIDTH);
     account.containers.push(this);
+    account.parts.add(this);
   }
 
   bytesFor(records: number): number {
@@ -66,11 +68,24 @@ export class Timers implements Container {
     }
   }
 
+  /** The records that have a timer, in the order in which they would be taken. */
+  inOrder(): number[] {
+    return Array.from({ length: this.#size }, (_, index) => index + 1)
+      .sort((left, right) => (this.#isBefore(left, right) ? -1 : 1))
+      .map((place) => this.#heap[place * ENTRY_WIDTH + RECORD]);
+  }
+
   /** Cancels the earliest timer and returns its record. There must be one. */
   takeEarliest(): number {
     const record = this.#heap[ENTRY_WIDTH + RECORD];
     this.cancel(record);
     return record;
+  }
+
+  persist(tape: Tape): void {
+    this.#size = tape.number(this.#size);
+    this.#setCount = tape.number(this.#setCount);
+    this.#heap = this.#account.persistArray(tape, this.#heap, (this.#size + 1) * ENTRY_WIDTH);
   }
 
   /** Finds the right place for the entry waiting at place 0, starting from a hole at `hole`. */

@@ -1,3 +1,4 @@
+import type { Tape } from '../saving/tape.js';
 import { NONE, type Slab } from './slab.js';
 
 /** A record's field is 0 while it is not listed, so links are stored this much higher. */
@@ -13,6 +14,7 @@ export class Worklist {
   constructor(records: Slab, field: number) {
     this.#records = records;
     this.#field = field;
+    records.account.parts.add(this);
   }
 
   get isEmpty(): boolean {
@@ -35,5 +37,10 @@ export class Worklist {
     this.#first = (data[record + this.#field] - LINK_BIAS) | 0;
     data[record + this.#field] = 0;
     return record;
+  }
+
+  persist(tape: Tape): void {
+    this.#first = tape.number(this.#first);
+    this.#last = tape.number(this.#last);
   }
 }

@@ -2,7 +2,9 @@
  * A random sample of the values. Each draws a lot, and those with the lowest are kept, so two samples merge into a fair one
  * of all that both saw. A row that stands for many draws lower (Efraimidis and Spirakis, 2006). Memory: 16 bytes a value.
  */
+
 import { type Estimate, exactly, widened } from '../estimates/estimate.js';
+import type { Tape } from '../saving/tape.js';
 import { NULL, type Type } from '../values.js';
 import { chance, hashOf } from './hash.js';
 import { areCounts, type Encoded, Synopsis, type SynopsisContext } from './synopsis.js';
@@ -22,6 +24,7 @@ export class Reservoir extends Synopsis {
     readonly size: number,
   ) {
     super(context, type);
+    context.blocks.account.parts.add(this);
   }
 
   /** Each copy draws in turn, for as long as the least lot of those that are left can still get in. */
@@ -64,6 +67,10 @@ export class Reservoir extends Synopsis {
     if (!lots.every(Number.isFinite) || !areCounts([seen], 1) || (seen as number) < lots.length) return false;
     this.#mergeLots(state, at, lots, decoded, seen as number);
     return true;
+  }
+
+  persist(tape: Tape): void {
+    this.#draws = tape.number(this.#draws);
   }
 
   #mergeLots(state: Float64Array, at: number, lots: readonly number[], values: readonly number[], seen: number): void {

@@ -1,4 +1,4 @@
-/** Generated programs under limits that their data breaks. `npm run fuzz` runs many more. */
+/** Generated programs under limits that their data breaks, with one restart. `npm run fuzz` runs many more. */
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Batch, compile, Engine, explain } from '../../runtime/index.ts';
@@ -32,7 +32,7 @@ function staysWithin(queries, limits, memoryBytes, seed) {
   const forecasts = explain(compiled);
   let resultCount = 0;
   const faults = [];
-  const engine = new Engine(compiled, {
+  const options = {
     memoryBytes,
     expectsQuestions: false,
     onResult({ row }) {
@@ -41,7 +41,8 @@ function staysWithin(queries, limits, memoryBytes, seed) {
       if (++resultCount > RESULTS_MAX) throw new RangeError('enough');
     },
     onStopped: ({ reason }) => /memory|budget/.test(reason) || faults.push(reason),
-  });
+  };
+  let engine = new Engine(compiled, options);
   const random = new Random(seed);
   const pick = (count) => Math.floor(random.uniform() * count);
   try {
@@ -58,6 +59,8 @@ function staysWithin(queries, limits, memoryBytes, seed) {
           ]);
         engine.push(batch);
       }
+      if (timeMs === seed % 120) engine = new Engine(compiled, { ...options, snapshot: engine.snapshot() });
+      expect(engine.status().memory.peakBytes, sql).toBeLessThanOrEqual(memoryBytes);
       if (timeMs === 50) engine.pace({ keepOneIn: 1 + 7 * pick(2) });
       for (const [index, { name, bytes }] of engine.status().queries.entries())
         if (bytes > (forecasts[index].maxBytes ?? Infinity))
@@ -66,9 +69,8 @@ function staysWithin(queries, limits, memoryBytes, seed) {
   } catch (error) {
     if (!(error instanceof RangeError && error.message === 'enough')) throw error;
   }
-  const { memory, streams } = engine.status();
+  const { streams } = engine.status();
   expect(faults.slice(0, 1), sql).toEqual([]);
-  expect(memory.peakBytes, sql).toBeLessThanOrEqual(memoryBytes);
   for (const { counts } of streams) expect(Math.min(...Object.values(counts))).toBe(0);
 }
 

@@ -83,3 +83,7 @@ export function valuesOf(rows) {
   const literal = (value) => (typeof value === 'string' ? `'${value}'` : (value ?? 'NULL'));
   return rows.map((row) => `(${row.map(literal).join(', ')})`).join(', ');
 }
+
+export function sqlOf(queries, rows) {
+  return [...declarations(rows), ...queries.map(({ statement }) => statement)].map((text) => `${text};`).join('\n');
+}

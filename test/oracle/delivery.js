@@ -15,9 +15,11 @@ export const delivery = fc.array(
   { maxLength: 20, size: 'max' },
 );
 
-export function engineResults(sql, data, pushes) {
+/** `between(engine, options)` is called after each push, and returns the engine to go on with. That may have more columns, in front. */
+export function engineResults(sql, data, pushes, between = (engine) => engine) {
   const results = [];
-  const engine = new Engine(sql, { onResult: ({ query, time, op, row }) => results.push({ query, time, op, row }) });
+  const options = { onResult: (result) => results.push(result) };
+  let engine = new Engine(sql, options);
   const unsent = Object.fromEntries(NAMES.map((name) => [name, [...data[name]]]));
   const remainders = NAMES.map((stream) => ({ stream, length: Infinity }));
 
@@ -26,9 +28,11 @@ export function engineResults(sql, data, pushes) {
     const readings = unsent[stream].splice(0, length);
     if (readings.length === 0) continue;
     const batch = new Batch(engine.schema(stream), readings.length);
-    for (const reading of readings) batch.append(reading);
+    const added = new Array(batch.stream.columns.length - readings[0].length).fill(null);
+    for (const reading of readings) batch.append([...added, ...reading]);
     engine.push(batch);
     if (advances) engine.advance(Math.min(END_MS, ...Object.values(unsent).flat().map(timeOf)) - 1);
+    engine = between(engine, options);
   }
   engine.advance(END_MS);
   return results;

@@ -8,7 +8,7 @@ import fc from 'fast-check';
 import { test } from 'vitest';
 import { mismatch } from './bags.js';
 import { fromGrammar } from './choices.js';
-import { data, declarations, valuesOf } from './data.js';
+import { data, sqlOf, valuesOf } from './data.js';
 import { delivery, engineResults } from './delivery.js';
 import { program } from './grammar/programs.js';
 import { expectedResults } from './oracle.js';
@@ -21,13 +21,15 @@ async function agrees(rows, pushes, queries) {
   // libsql frees its statements from the event loop.
   await setImmediate();
   const expected = expectedResults(queries, rows);
-  const { missing, unexpected } = mismatch(expected, engineResults(sqlOf(queries, rows), rows, pushes));
+  const results = engineResults(sqlOf(queries, rows), rows, pushes).map(({ query, time, op, row }) => ({
+    query,
+    time,
+    op,
+    row,
+  }));
+  const { missing, unexpected } = mismatch(expected, results);
   const lines = [...listed('missing   ', missing), ...listed('unexpected', unexpected)];
   if (lines.length > 0) throw new Error(`Weir and SQLite differ:\n${lines.join('\n')}`);
-}
-
-function sqlOf(queries, rows) {
-  return [...declarations(rows), ...queries.map(({ statement }) => statement)].map((text) => `${text};`).join('\n');
 }
 
 function listed(label, results) {

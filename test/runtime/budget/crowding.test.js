@@ -38,7 +38,7 @@ test('rows that cannot wait out a DELAY enter early, and the queries beside them
       .feed(20_000, steady)
       .feed(60, (index) => [1, 20, null, 20_000 + 1000 * index]),
   );
-  expect(run.events).toEqual(['before panes', 'before truncated', 'before panes', 'before exact']);
+  expect(run.events).toEqual(['before panes', 'before truncated', 'before exact']);
   expect(run.of('peak')).toEqual(truth.of('peak'));
   expect(audit(run.of('before'), truth.of('before')).wrong.slice(0, 2)).toEqual([]);
   const [during] = standing(run.of('before').filter(({ time }) => time < START_MS + 19_000));
