@@ -44,6 +44,7 @@ export class Gateway {
   readonly stoppedQueries = new Map<string, string>();
   #broker: Broker | undefined;
   #cancelTurn: Cancel | undefined;
+  #stopping: Promise<void> | undefined;
   #isRunning = false;
   #isWoken = false;
   #reportedAtMs: number;
@@ -90,6 +91,7 @@ export class Gateway {
       journal: this.#journal,
       wake: () => this.#wake(),
       push: (batch) => this.#push(batch),
+      hold: (stream, hold) => this.#engine.hold(stream, hold),
       write: (result) => this.#outputs.write(result),
     });
     this.#fullTables = new Troubles(host.clock, host.log);
@@ -126,9 +128,10 @@ export class Gateway {
   }
 
   /** Lets the readings that wait for reordering take effect, and gives the outputs a moment to deliver. */
-  async stop(): Promise<void> {
-    await this.#close();
-    this.#report();
+  stop(): Promise<void> {
+    // The store's library ends the process if a closed database is used.
+    this.#stopping ??= this.#close().then(() => this.#report());
+    return this.#stopping;
   }
 
   async #open(): Promise<void> {

@@ -21,8 +21,9 @@ export class Backlog {
   #review = { atMs: 0, newestMs: -Infinity };
   readonly #waitMs: number;
 
-  constructor(nowMs: number, waitMs = WAIT_MS) {
-    [this.#waitMs, this.#sinceMs] = [waitMs, nowMs];
+  /** `sinceMs` is undefined for an input that has never had a session. */
+  constructor(sinceMs: number | undefined, waitMs = WAIT_MS) {
+    [this.#waitMs, this.#sinceMs] = [waitMs, sinceMs];
   }
 
   setLink(status: LinkStatus, nowMs: number): void {

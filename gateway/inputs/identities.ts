@@ -7,6 +7,12 @@ import type { Store } from '../store/store.js';
 
 const KEPT_AS = 'inputs';
 
+export interface Identified {
+  readonly setup: InputSetup;
+  readonly id: string;
+  readonly isNew: boolean;
+}
+
 interface Identity {
   readonly id: string;
   readonly stream: string;
@@ -18,7 +24,7 @@ interface Identity {
  * An id for each input. The order of the config does not matter, and an input whose topic, broker or port has been edited
  * takes over from one of its stream and kind that is no longer there.
  */
-export function identify(inputs: readonly InputSetup[], store: Store, random: () => number): string[] {
+export function identify(inputs: readonly InputSetup[], store: Store, random: () => number): Identified[] {
   const recalled = store.recall<Identity[]>(KEPT_AS) ?? [];
   const unclaimed = new Set(recalled);
   const claim = (fits: (former: Identity) => boolean): string | undefined => {
@@ -39,5 +45,9 @@ export function identify(inputs: readonly InputSetup[], store: Store, random: ()
         fingerprint([random(), input, index]),
     }));
   if (!isDeepStrictEqual(identities, recalled)) store.keep(KEPT_AS, identities);
-  return identities.map(({ id }) => id);
+  return identities.map(({ id }, index) => ({
+    setup: inputs[index],
+    id,
+    isNew: !recalled.some((former) => former.id === id),
+  }));
 }

@@ -4,7 +4,8 @@ import type { Closable } from '../../drivers/transport.js';
 import { fingerprint } from '../../runtime/fingerprint.js';
 import type { Batch } from '../../runtime/input/batch.js';
 import type { Untimely } from '../../runtime/input/source.js';
-import { findByName } from '../../runtime/names.js';
+import type { Hold } from '../../runtime/input/watermark.js';
+import { findByName, namesOf } from '../../runtime/names.js';
 import type { Result } from '../../runtime/results.js';
 import { describeTransport, type InputSetup, type Setup } from '../config/setup.js';
 import { GatewayInput } from '../input.js';
@@ -13,7 +14,8 @@ import type { Journal } from '../store/journal.js';
 import type { Store } from '../store/store.js';
 import type { Transports } from '../transports.js';
 import { LATE_STREAM, REJECTED_STREAM } from './built-ins.js';
-import { identify } from './identities.js';
+import { Holds } from './holds.js';
+import { type Identified, identify } from './identities.js';
 import { Referrals } from './referrals.js';
 import type { Refused } from './refusal.js';
 import { UnusableSensors } from './unusable.js';
@@ -28,6 +30,7 @@ export interface InputsHost {
   wake(): void;
   /** Hands a batch to the engine, and returns the readings that its time left out. */
   push(batch: Batch): readonly Untimely[];
+  hold(stream: string, hold: Hold | undefined): void;
   write(result: Result): void;
 }
 
@@ -39,6 +42,8 @@ export class GatewayInputs implements Closable {
   readonly running: GatewayInput[] = [];
   readonly unusable: UnusableSensors;
   readonly #connections: Closable[] = [];
+  readonly #identified: readonly Identified[];
+  readonly #holds: Holds;
   readonly #late: Referrals | undefined;
   readonly #rejected: Referrals | undefined;
   readonly #setup: Setup;
@@ -46,6 +51,9 @@ export class GatewayInputs implements Closable {
 
   constructor(setup: Setup, host: InputsHost) {
     [this.#setup, this.#host] = [setup, host];
+    this.#identified = identify(setup.inputs, host.store, () => host.clock.random());
+    const nowMs = host.clock.read().monotonicMs;
+    this.#holds = new Holds(namesOf(setup.program.streams), this.#identified, setup.store.folder !== undefined, nowMs);
     this.unusable = new UnusableSensors(host.journal.logbook('unusable'), { ...host, name: setup.name });
     [this.#late, this.#rejected] = [LATE_STREAM, REJECTED_STREAM].map((name) =>
       setup.outputs.some(({ queries }) => findByName(queries, name)) ? new Referrals(name, host) : undefined,
@@ -65,13 +73,10 @@ export class GatewayInputs implements Closable {
   }
 
   async open(): Promise<void> {
-    const { inputs } = this.#setup;
-    const { store, clock } = this.#host;
-    const ids = identify(inputs, store, () => clock.random());
-    this.unusable.keepOnly(inputs.map(({ stream }) => stream.name));
+    this.unusable.keepOnly(this.#setup.inputs.map(({ stream }) => stream.name));
     // They are flushed in this order, and a reading should find the table row that came with it.
     for (const kind of ['table', 'stream']) {
-      for (const [at, input] of inputs.entries()) if (input.stream.kind === kind) await this.#open(input, ids[at]);
+      for (const { setup, id } of this.#identified) if (setup.stream.kind === kind) await this.#open(setup, id);
     }
   }
 
@@ -84,6 +89,7 @@ export class GatewayInputs implements Closable {
 
   flush(): void {
     for (const input of this.running) input.flush();
+    this.#holds.review(this.#host.clock.read().monotonicMs, this.#host.hold);
   }
 
   async close(): Promise<void> {
@@ -100,7 +106,7 @@ export class GatewayInputs implements Closable {
     const input = new GatewayInput(setup, await setup.format.load(), {
       ...this.#host,
       memory,
-      backlog: undefined,
+      backlog: this.#holds.backlogOf(setup),
       unusable: this.unusable,
       onRefused: (refused) => this.#onRefused(refused),
     });
