@@ -54,7 +54,7 @@ test('the wait and the alert outlive crashes, and downtime is no part of the wai
   await speak(first, 7, late(2));
   const second = await first.crash(30 * MINUTE_MS);
   await second.clock.pass(MINUTE_MS);
-  await speak(second, 4, late(2));
+  await speak(second, 3, late(2));
   expect(told(second)).toEqual([]);
   await speak(second, 1, late(2));
   const third = await (await second.crash()).restart();
