@@ -83,7 +83,7 @@ export class Gateway {
     this.#outputs = new GatewayOutputs(setup.outputs, {
       ...host,
       store: this.#store,
-      currentQueries: () => this.#engine.program.queries,
+      currentProgram: () => this.#engine.program,
     });
     this.#inputs = new GatewayInputs(setup, {
       ...host,
@@ -103,6 +103,7 @@ export class Gateway {
       name: setup.name,
       memoryBytes: setup.memoryBytes ?? DEFAULT_MEMORY_BYTES,
       surveys: true,
+      wantsPanes: (query) => this.#outputs.wantsPanes(query),
       refusesHoarding: true,
       onStatus: ({ query, event, detail }) => {
         if (event !== 'stopped') host.log(event === 'exact' ? 'info' : 'warn', `${query}: ${detail}`);

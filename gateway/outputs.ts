@@ -3,7 +3,7 @@ import { orExplain } from '../drivers/system-errors.js';
 import { plural } from '../drivers/text.js';
 import type { Closable, Ledger, LinkStatus, Output, Sender } from '../drivers/transport.js';
 import { BLIND_ALERT } from '../runtime/budget/status-stream.js';
-import type { Query } from '../runtime/planning/query.js';
+import type { Program } from '../runtime/planning/compile.js';
 import type { Result } from '../runtime/results.js';
 import { describeTransport, isOverNetwork, type OutputSetup } from './config/setup.js';
 import { isSentTo } from './inputs/built-ins.js';
@@ -21,7 +21,7 @@ export interface OutputsHost {
   readonly log: Log;
   readonly transports: Transports;
   readonly store: Store;
-  currentQueries(): readonly Query[];
+  currentProgram(): Program;
 }
 
 interface RunningOutput {
@@ -45,7 +45,7 @@ export class GatewayOutputs implements Closable {
   }
 
   async open(setup: OutputSetup): Promise<LinkWatch> {
-    const { clock, log, transports, currentQueries } = this.#host;
+    const { clock, log, transports, currentProgram } = this.#host;
     const label = `output to ${describeTransport(setup.transport)}`;
     const link = new LinkWatch(label, clock, log);
     const lost = new Troubles(clock, log);
@@ -57,7 +57,7 @@ export class GatewayOutputs implements Closable {
       if (output instanceof Outbox) output.onStatus(status);
     };
     const opened = await orExplain(
-      transports.openOutput(setup, { onStatus, onLost }, currentQueries),
+      transports.openOutput(setup, { onStatus, onLost }, () => currentProgram().queries),
       `cannot open the ${label}`,
     );
     output = this.#behindStore(opened, setup, label, onLost);
@@ -70,6 +70,11 @@ export class GatewayOutputs implements Closable {
     // That an alert may be missing things is news for whoever hears that alert.
     const query = result.query === BLIND_ALERT ? (result.row.query as string) : result.query;
     for (const output of this.#routes.get(query) ?? this.#findRoute(query)) output.write(result);
+  }
+
+  /** Whether a query's results may have to wait in an outbox, where panes let them merge. */
+  wantsPanes(query: string): boolean {
+    return [...this.#numbers.keys()].some((setup) => isOverNetwork(setup.transport) && isSentTo(setup, query));
   }
 
   /** Keeps the names of dropped queries from piling up. */
@@ -107,7 +112,7 @@ export class GatewayOutputs implements Closable {
     onLost: (count: number, reason: string) => void,
   ): Output {
     const number = this.#numbers.get(setup) as number;
-    if ('append' in opened) return new LedgerOutput(opened, number, this.#host.store, onLost);
+    if ('append' in opened) return new LedgerOutput(opened, number, { ...this.#host, onLost });
     if (!('send' in opened)) return opened;
     const settings = { number, label, bandwidth: setup.bandwidth, bytesMax: () => this.#outboxBytesOf(setup) };
     return new Outbox(opened, settings, { ...this.#host, onLost });

@@ -52,6 +52,8 @@ export interface EngineOptions {
   readonly expectsQuestions?: boolean | undefined;
   /** True counts each stream's keys for `status`, at the cost of a hash for each reading. */
   readonly surveys?: boolean | undefined;
+  /** Picks the stepped aggregates whose results are to carry the state that they were made from, so that they can be merged. */
+  readonly wantsPanes?: ((query: string) => boolean) | undefined;
   /** True refuses a statement that adds a query which has to keep every reading for ever. */
   readonly refusesHoarding?: boolean | undefined;
   /** False keeps filters and join probes in the order written. */
@@ -88,6 +90,7 @@ export class Engine {
         functions: compiled.catalog.functions,
         isAdaptive: options.isAdaptive ?? true,
         surveys: options.surveys ?? false,
+        wantsPanes: options.wantsPanes,
         memoryBytes,
         reorderBytesMax: Math.min(memoryBytes / 2, options.reorderBytesMax ?? 16 * MEBIBYTE),
         retainBytesMax: Math.min(memoryBytes / 2, options.retainBytesMax ?? 16 * MEBIBYTE),

@@ -7,6 +7,7 @@ import type { Lapses } from './estimates/lapses.js';
 import type { Functions } from './functions/registry.js';
 import type { Gaps } from './input/gaps.js';
 import type { Consumer } from './operators/outlet.js';
+import { PANE, type Pane, type PaneFinder } from './partials/pane.js';
 import { callBehind } from './planning/origins.js';
 import type { Query, Reach } from './planning/query.js';
 import type { Pools } from './pools.js';
@@ -43,6 +44,7 @@ export interface Result {
   overflow?: true;
   /** Sampling kept this reading to stand for so many. */
   weight?: number;
+  [PANE]?: Pane | undefined;
   /** FILL made this row, for a key that had no readings. */
   filled?: true;
   /** On alerts: the same from a key's `fire` to its `clear`, and new the next time that it fires. */
@@ -72,6 +74,8 @@ export function reachesBefore({ windows }: Reach, instantMs: number, timeMs: num
 
 /** The end of a query's plan: turns its rows into results. */
 export class Publisher implements Consumer {
+  /** Set if its results are to carry their panes. */
+  findPane: PaneFinder | undefined;
   #informedSinceMs = Infinity;
   #lapses: Lapses | undefined;
   /** Windows only move on, so once none reaches before the start, none will again. */
@@ -154,6 +158,7 @@ export class Publisher implements Consumer {
       );
       result.severity = alert.severity;
     }
+    if (this.findPane !== undefined) result[PANE] = this.findPane(rows, at, row);
     if (isFilled && rows[at + HEADER_WIDTH + columns.length] === 1) result.filled = true;
     // These two carry a row of some earlier window.
     if (result.op !== 'delete' && result.op !== 'stale') this.#describeWindow(result, blurred);

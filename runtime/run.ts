@@ -35,6 +35,7 @@ export interface RunnerSettings extends QueryListeners {
   readonly functions: Functions;
   readonly isAdaptive: boolean;
   readonly surveys: boolean;
+  readonly wantsPanes: ((query: string) => boolean) | undefined;
   readonly memoryBytes: number;
   readonly reorderBytesMax: number;
   readonly retainBytesMax: number;

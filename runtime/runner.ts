@@ -14,6 +14,7 @@ import type { Standing } from './language/syntax.js';
 import { foldName } from './names.js';
 import type { OnFault } from './operators/outlet.js';
 import { Sample } from './operators/sample.js';
+import { paneFinderOf } from './partials/pane-finder.js';
 import { readableOf, UNIT_TABLE } from './planning/catalog.js';
 import { builtInAlert, type Program, sizesOf } from './planning/compile.js';
 import { memoryMsOf } from './planning/memory-span.js';
@@ -253,6 +254,8 @@ export class Runner implements Workings {
       if (!this.#runs.has(owner)) break;
       const beforeStart = (end: Feed): void => {
         owner.consumer.follow(informedSince(end), isNode(end) ? end.lapses : undefined);
+        if (workMax === Infinity && this.settings.wantsPanes?.(query.name))
+          owner.consumer.findPane = paneFinderOf(query, end);
         this.#limitWork();
         if (hasLostState) this.#markGaps(owner);
         if (place === 0 && query.kind === 'alert') this.#handOverKeys(run, end as Node);

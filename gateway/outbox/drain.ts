@@ -33,7 +33,6 @@ export interface DrainHost {
   /** Something has happened that the next commit should record. */
   onProgress(): void;
   onRefused(results: readonly Result[], reason: string): void;
-  onDamaged(slot: Slot): void;
 }
 
 /**
@@ -64,6 +63,10 @@ export class Drain {
     return [...this.#opened].reduce((count, { slot, waiting }) => count + slot.count - waiting.size, 0);
   }
 
+  openedCountOf(lane: Lane): number {
+    return [...this.#opened].reduce((count, { slot }) => count + (slot.lane === lane ? slot.count : 0), 0);
+  }
+
   /** The bundles of a lane up to this one may have been seen by the receiver, so they must stay as they are. */
   lastOpenedId(lane: Lane): number {
     return Math.max(0, ...[...this.#opened].map(({ slot }) => (slot.lane === lane ? slot.id : 0)));
@@ -74,12 +77,12 @@ export class Drain {
     while (!this.#isStopped && this.#sender.room > 0) {
       const queue = this.#nextQueue();
       const parcel = queue.at(-1);
-      if (parcel === undefined) return void this.#pace.forgetLive();
+      if (parcel === undefined) return void this.#pace.rest();
       const message = parcel.messages[parcel.sentCount];
       const bytes = this.#sender.overheadBytes + Buffer.byteLength(message.topic) + message.payload.length;
       const isAlert = queue === this.#alerts;
       const pauseMs = this.#pausedUntilMs - this.#host.clock.read().monotonicMs;
-      const waitMs = Math.max(pauseMs, isAlert ? 0 : this.#pace.waitMs(bytes));
+      const waitMs = pauseMs > 0 || isAlert ? pauseMs : this.#pace.waitMs(bytes);
       if (waitMs > 0) return void this.#pumpAfter(waitMs);
       queue.pop();
       if (parcel.results.length > 1 && bytes > this.#pace.messageBytesMax) this.#split(parcel);
@@ -125,7 +128,7 @@ export class Drain {
     if (slot === undefined) return false;
     const contents = this.#shelf.read(slot);
     if (contents === undefined) {
-      this.#host.onDamaged(slot);
+      this.#shelf.remove(slot);
       return true;
     }
     const opened: Opened = { slot, done: contents.done, waiting: new Map() };
@@ -165,7 +168,7 @@ export class Drain {
       else if (outcome.kind === 'refused') this.#refuse(parcel, outcome.reason);
       else if (outcome.kind === 'retry') {
         this.#pausedUntilMs = Math.max(this.#pausedUntilMs, this.#host.clock.read().monotonicMs + outcome.afterMs);
-        this.#pace.forgetLive();
+        this.#pace.rest();
         this.#putBack([parcel]);
       } else if (++parcel.sentCount < parcel.messages.length) this.#putBack([parcel]);
       else {

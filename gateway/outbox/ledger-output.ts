@@ -2,9 +2,8 @@ import { jsonLine } from '../../drivers/results/json.js';
 import { explain } from '../../drivers/system-errors.js';
 import type { Ledger, Output } from '../../drivers/transport.js';
 import type { Result } from '../../runtime/results.js';
-import type { Store } from '../store/store.js';
 import { bundleOf } from './bundle.js';
-import { LANES, Shelf } from './shelf.js';
+import { LANES, Shelf, type ShelfHost } from './shelf.js';
 
 /** So much text does not wait for the routine commit. */
 const GATHERED_LENGTH_MAX = 1024 * 1024;
@@ -19,11 +18,11 @@ export class LedgerOutput implements Output {
   #hasNewAlert = false;
   readonly #ledger: Ledger;
   readonly #shelf: Shelf;
-  readonly #store: Store;
-  readonly #onLost: (count: number, reason: string) => void;
+  readonly #host: ShelfHost;
 
-  constructor(ledger: Ledger, number: number, store: Store, onLost: (count: number, reason: string) => void) {
-    [this.#ledger, this.#shelf, this.#store, this.#onLost] = [ledger, new Shelf(store, number), store, onLost];
+  constructor(ledger: Ledger, number: number, host: ShelfHost) {
+    const { store } = host;
+    [this.#ledger, this.#shelf, this.#host] = [ledger, new Shelf(number, host), host];
     this.#finishLastWrite();
     store.beforeCommit.add(() => this.#storeNextWrite());
     store.onMoved.add(() => this.#shelf.recount());
@@ -37,7 +36,8 @@ export class LedgerOutput implements Output {
   }
 
   flush(): void {
-    if (this.#length > 0) this.#store.want(this.#hasNewAlert || this.#length >= GATHERED_LENGTH_MAX ? 'now' : 'soon');
+    if (this.#length > 0)
+      this.#host.store.want(this.#hasNewAlert || this.#length >= GATHERED_LENGTH_MAX ? 'now' : 'soon');
   }
 
   close(): Promise<void> {
@@ -47,11 +47,9 @@ export class LedgerOutput implements Output {
   #finishLastWrite(): void {
     for (const slot of this.#shelf.newest(LANES.ledger, 0, 1)) {
       const [mark, ...lines] = this.#shelf.read(slot)?.lines ?? [];
-      this.#attempt(slot.count, () => {
-        if (mark === undefined) throw new Error('they were damaged in the store, and may not have been written');
-        this.#ledger.append(Buffer.from(lines.join('\n')), JSON.parse(mark), true);
-      });
-      this.#store.want('soon');
+      if (mark !== undefined)
+        this.#attempt(slot.count, () => this.#ledger.append(Buffer.from(lines.join('\n')), JSON.parse(mark), true));
+      this.#host.store.want('soon');
     }
   }
 
@@ -64,9 +62,9 @@ export class LedgerOutput implements Output {
     this.#attempt(count, () => {
       const mark = this.#ledger.mark();
       this.#shelf.add(LANES.ledger, { count, body: bundleOf(`${JSON.stringify(mark ?? null)}\n${text}`) });
-      this.#store.want('later', () => {
+      this.#host.store.want('later', () => {
         this.#attempt(count, () => this.#ledger.append(Buffer.from(text), mark, false));
-        this.#store.want('later');
+        this.#host.store.want('later');
       });
     });
   }
@@ -75,7 +73,7 @@ export class LedgerOutput implements Output {
     try {
       step();
     } catch (error) {
-      this.#onLost(count, explain(error));
+      this.#host.onLost(count, explain(error));
     }
   }
 }

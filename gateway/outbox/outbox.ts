@@ -2,7 +2,8 @@ import { type Clock, within } from '../../drivers/clock.js';
 import { plural } from '../../drivers/text.js';
 import type { LinkStatus, Output, Sender } from '../../drivers/transport.js';
 import { findByName } from '../../runtime/names.js';
-import type { Query } from '../../runtime/planning/query.js';
+import { PANE, type Pane } from '../../runtime/partials/pane.js';
+import type { Program } from '../../runtime/planning/compile.js';
 import type { Result } from '../../runtime/results.js';
 import type { Log } from '../log.js';
 import type { Store } from '../store/store.js';
@@ -10,15 +11,21 @@ import type { Bandwidth } from './allowance.js';
 import { BUNDLE_TEXT_MAX, Bundler } from './bundle.js';
 import { Drain } from './drain.js';
 import { lineOf } from './entries.js';
+import { Lag } from './lag.js';
 import { Pace } from './pace.js';
+import { PaneMerger } from './pane-merger.js';
 import { Relief } from './relief.js';
-import { LANES, type Lane, Shelf, type Slot } from './shelf.js';
+import { LANES, type Lane, Shelf } from './shelf.js';
 import type { OutboxStatus } from './status.js';
 
 const UNSIFTED_RESULTS_MAX = 10_000;
 /** So many results do not wait for the routine commit, which keeps memory flat and the link busy. */
 const GATHERED_RESULTS_MAX = 20_000;
 const DRAIN_TIMEOUT_MS = 3000;
+/** A bundle that is being sent cannot be merged, so on a narrow link bundles are small. */
+const NARROW_TEXT_MAX = 16 * 1024;
+/** A longer pane would have every reading written out a second time. */
+const PANE_LINE_MAX = 4096;
 
 export interface OutboxSettings {
   /** Under which the store keeps its backlog. */
@@ -32,7 +39,7 @@ export interface OutboxHost {
   readonly clock: Clock;
   readonly log: Log;
   readonly store: Store;
-  currentQueries(): readonly Query[];
+  currentProgram(): Program;
   onLost(count: number, reason: string): void;
 }
 
@@ -44,14 +51,15 @@ export class Outbox implements Output {
   #gatheredCount = 0;
   #hasNewAlert = false;
   #hasNews = false;
+  #merger: PaneMerger | undefined;
   #fault: string | undefined;
   #onDrained: (() => void) | undefined;
   readonly #unsifted: Result[] = [];
   readonly #gathered = new Map<Lane, Bundler>();
   readonly #laneByQuery = new Map<string, Lane>();
-  readonly #textMax: number;
   readonly #shelf: Shelf;
   readonly #pace: Pace;
+  readonly #lag: Lag;
   readonly #drain: Drain;
   readonly #relief: Relief;
   readonly #sender: Sender;
@@ -61,16 +69,12 @@ export class Outbox implements Output {
   constructor(sender: Sender, settings: OutboxSettings, host: OutboxHost) {
     const { clock, store, onLost } = host;
     [this.#sender, this.#settings, this.#host] = [sender, settings, host];
-    this.#textMax = Math.min(BUNDLE_TEXT_MAX, settings.bytesMax() / 2);
-    this.#shelf = new Shelf(store, settings.number);
+    const textMax = Math.min(settings.bandwidth ? NARROW_TEXT_MAX : BUNDLE_TEXT_MAX, settings.bytesMax() / 2);
+    this.#shelf = new Shelf(settings.number, host, textMax);
     this.#pace = new Pace(settings.number, settings.bandwidth, clock, store);
-    const onDamaged = (slot: Slot): void => {
-      onLost(slot.count, 'they were damaged in the store');
-      this.#shelf.remove(slot);
-    };
+    this.#lag = new Lag(this.#shelf, this.#pace, clock);
     this.#drain = new Drain(sender, this.#shelf, this.#pace, {
       clock,
-      onDamaged,
       onProgress: () => this.#onProgress(),
       onRefused: (results, reason) => {
         this.#relief.drop(results, reason);
@@ -79,10 +83,9 @@ export class Outbox implements Output {
     });
     this.#relief = new Relief(this.#shelf, {
       latest: sender.latest,
-      textMax: this.#textMax,
+      currentProgram: host.currentProgram,
       lastOpenedId: (lane) => this.#drain.lastOpenedId(lane),
       onLost,
-      onDamaged,
     });
     store.beforeCommit.add(() => this.#store());
     store.onMoved.add(() => {
@@ -108,13 +111,16 @@ export class Outbox implements Output {
     const isUrgent = this.#hasNewAlert || this.#gatheredCount >= GATHERED_RESULTS_MAX;
     [this.#hasNews, this.#hasNewAlert] = [false, false];
     this.#laneByQuery.clear();
+    this.#merger = undefined;
     this.#host.store.want(isUrgent ? 'now' : 'soon');
   }
 
   onStatus(status: LinkStatus): void {
     this.#fault = status.isUp ? undefined : status.reason;
-    if (status.isUp) this.#drain.pump();
-    else this.#onDrained?.();
+    if (status.isUp) return void this.#drain.pump();
+    this.#pace.rest();
+    this.#lag.noteFault();
+    this.#onDrained?.();
   }
 
   status(): OutboxStatus {
@@ -148,31 +154,42 @@ export class Outbox implements Output {
   }
 
   #gather(result: Result): void {
-    const lane =
-      result.id === undefined ? (this.#laneByQuery.get(result.query) ?? this.#findLane(result)) : LANES.alerts;
-    const bundler = this.#gathered.get(lane) ?? new Bundler(this.#textMax);
+    const pane = this.#sender.latest === undefined ? result[PANE] : undefined;
+    const lane = pane === undefined ? this.#laneOf(result) : LANES.panes;
+    const bundler = this.#gathered.get(lane) ?? new Bundler(this.#shelf.textMax);
     this.#gathered.set(lane, bundler);
-    bundler.add(lineOf(result));
+    bundler.add(pane === undefined ? lineOf(result) : this.#lineWithPane(result, pane));
     if (this.#gatheredCount++ === 0) this.#host.store.want('later', () => this.#drain.pump());
     this.#hasNews = true;
     this.#hasNewAlert ||= lane === LANES.alerts;
   }
 
-  #findLane({ query }: Result): Lane {
-    const lane = findByName(this.#host.currentQueries(), query)?.standing?.isExact ? LANES.exact : LANES.plain;
-    this.#laneByQuery.set(query, lane);
+  #laneOf({ query, id }: Result): Lane {
+    if (id !== undefined) return LANES.alerts;
+    let lane = this.#laneByQuery.get(query);
+    if (lane === undefined) {
+      const isExact = findByName(this.#host.currentProgram().queries, query)?.standing?.isExact;
+      lane = isExact && this.#sender.latest === undefined ? LANES.exact : LANES.plain;
+      this.#laneByQuery.set(query, lane);
+    }
     return lane;
+  }
+
+  #lineWithPane(result: Result, pane: Pane): string {
+    const line = lineOf(result, pane);
+    if (line.length <= PANE_LINE_MAX) return line;
+    this.#merger ??= new PaneMerger(this.#host.currentProgram());
+    return lineOf(result, this.#merger.condense(result, pane));
   }
 
   #store(): void {
     this.flush();
     this.#drain.save();
     this.#pace.save();
+    const panesMax = this.#lag.panesMax(this.#gathered.has(LANES.panes), this.#drain.openedCountOf(LANES.panes));
     for (const [lane, bundler] of this.#gathered) for (const bundle of bundler.take()) this.#shelf.add(lane, bundle);
     if (this.#fault === undefined) this.#pace.addLive(this.#gatheredCount);
-    const bytesMax = this.#settings.bytesMax();
-    if (this.#gatheredCount > 0 || this.#shelf.bytes > bytesMax || !this.#relief.gaps.isEmpty)
-      this.#relief.work(bytesMax);
+    this.#relief.work([...this.#gathered.keys()], this.#settings.bytesMax(), panesMax);
     this.#gathered.clear();
     this.#gatheredCount = 0;
   }

@@ -8,6 +8,7 @@ const DRAIN_MESSAGES_A_MS = 5;
 const DRAIN_BURST = 250;
 /** This share of a period's bytes may go at once and the rest is spread, so that no stretch of that length has more than all. */
 const BURST_SHARE = 0.05;
+const RESULT_BYTES_GUESSED = 200;
 
 interface Kept {
   readonly balance: number;
@@ -17,6 +18,9 @@ interface Kept {
 /** Says when the next message may go: a backlog must not flood the receiver, and `bandwidth` must hold. Alerts never wait. */
 export class Pace {
   sentBytes = 0;
+  /** The backlog is waiting on `bandwidth`, and not on the link. */
+  isHoldingBack = false;
+  #sentCount = 0;
   /** Results that came while the link was up, and so are no backlog. */
   #liveCount = 0;
   #savedBytes = 0;
@@ -49,18 +53,27 @@ export class Pace {
   }
 
   /** Nothing waits, or the link has failed and all that does is a backlog. */
-  forgetLive(): void {
-    this.#liveCount = 0;
+  rest(): void {
+    [this.#liveCount, this.isHoldingBack] = [0, false];
   }
 
   waitMs(bytes: number): number {
     const nowMs = this.#clock.read().monotonicMs;
-    return Math.max(this.#liveCount > 0 ? 0 : this.#messages.waitMs(1, nowMs), this.#bytes?.waitMs(bytes, nowMs) ?? 0);
+    const forBytesMs = this.#bytes?.waitMs(bytes, nowMs) ?? 0;
+    this.isHoldingBack ||= forBytesMs > 0;
+    return Math.max(this.#liveCount > 0 ? 0 : this.#messages.waitMs(1, nowMs), forBytesMs);
+  }
+
+  /** How many results `bandwidth` lets through in so long, going by those so far. */
+  resultsWithin(durationMs: number): number {
+    const bytesEach = this.sentBytes / this.#sentCount || RESULT_BYTES_GUESSED;
+    return ((this.#bytes?.perMs ?? Infinity) * durationMs) / bytesEach;
   }
 
   spend(bytes: number, resultCount: number, isAlert: boolean): void {
     const nowMs = this.#clock.read().monotonicMs;
     this.sentBytes += bytes;
+    this.#sentCount += resultCount;
     this.#bytes?.spend(bytes, nowMs);
     if (this.#liveCount > 0) this.#liveCount = Math.max(0, this.#liveCount - resultCount);
     else if (!isAlert) this.#messages.spend(1, nowMs);

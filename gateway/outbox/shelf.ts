@@ -1,13 +1,18 @@
+import type { Clock } from '../../drivers/clock.js';
 import type { Store } from '../store/store.js';
-import { type Bundle, textOf } from './bundle.js';
+import { BUNDLE_TEXT_MAX, type Bundle, Bundler, textOf } from './bundle.js';
 
 /** Stored in each row, so the numbers are part of the format. */
 export const LANES = { alerts: 0, gaps: 1, panes: 2, exact: 3, plain: 4, ledger: 5 } as const;
 export type Lane = (typeof LANES)[keyof typeof LANES];
 
+/** The tier of a bundle that was made of smaller ones. A new one has tier 0, and merged panes have higher ones. */
+export const TIDIED = 1;
+
 /** What SQLite spends on a row and its place in the index. */
-const ROW_BYTES = 40;
-const SLOT = `id, lane, count, tier, length(body) + ${ROW_BYTES} AS bytes`;
+const ROW_BYTES = 48;
+const SLOTS = `SELECT id, lane, count, tier, stored_ms AS storedMs, length(body) + ${ROW_BYTES} AS bytes FROM outbox`;
+const IN_LANE = 'WHERE output = ? AND lane = ? AND id > ?';
 
 /** A stored bundle, without its contents. */
 export interface Slot {
@@ -16,8 +21,9 @@ export interface Slot {
   readonly lane: Lane;
   /** How many of its results still wait. */
   count: number;
-  /** How often its results have been bundled anew. */
   readonly tier: number;
+  /** By the wall clock. */
+  readonly storedMs: number;
   readonly bytes: number;
 }
 
@@ -25,6 +31,12 @@ export interface Contents {
   readonly lines: string[];
   /** A bit for each line, set once it needs no more sending. */
   readonly done: Buffer;
+}
+
+export interface ShelfHost {
+  readonly clock: Clock;
+  readonly store: Store;
+  onLost(count: number, reason: string): void;
 }
 
 export function isDone(done: Buffer, index: number): boolean {
@@ -45,13 +57,18 @@ export function clearShelf(store: Store, output: number): number {
 export class Shelf {
   bytes = 0;
   count = 0;
-  /** How many rows each lane has, which spares asking about an empty one. */
-  readonly #rowCounts = new Map<Lane, number>();
-  readonly #store: Store;
+  readonly #lanes = new Map<Lane, { rows: number; count: number }>();
   readonly #output: number;
+  readonly #store: Store;
+  readonly #host: ShelfHost;
 
-  constructor(store: Store, output: number) {
-    [this.#store, this.#output] = [store, output];
+  /** `textMax` is how much text a bundle may hold. */
+  constructor(
+    output: number,
+    host: ShelfHost,
+    readonly textMax: number = BUNDLE_TEXT_MAX,
+  ) {
+    [this.#output, this.#store, this.#host] = [output, host.store, host];
     this.recount();
   }
 
@@ -63,39 +80,42 @@ export class Shelf {
       this.#output,
     );
     [this.bytes, this.count] = [0, 0];
-    this.#rowCounts.clear();
+    this.#lanes.clear();
     for (const { lane, rows, count, bytes } of lanes) this.#tally(lane, rows, count, bytes);
   }
 
   rowCountOf(lane: Lane): number {
-    return this.#rowCounts.get(lane) ?? 0;
+    return this.#lanes.get(lane)?.rows ?? 0;
   }
 
-  /** With no `id`, it goes last. */
-  add(lane: Lane, { count, body }: Bundle, tier = 0, id: number | null = null): void {
-    const sql = 'INSERT INTO outbox (id, output, lane, count, tier, body) VALUES (?, ?, ?, ?, ?, ?)';
-    this.#store.run(sql, id, this.#output, lane, count, tier, body);
+  countOf(lane: Lane): number {
+    return this.#lanes.get(lane)?.count ?? 0;
+  }
+
+  /** It goes last, unless it takes the place of one that has been removed. */
+  add(lane: Lane, { count, body }: Bundle, tier = 0, place?: Slot): void {
+    const sql = 'INSERT INTO outbox (id, output, lane, count, tier, stored_ms, body) VALUES (?, ?, ?, ?, ?, ?, ?)';
+    const storedMs = place?.storedMs ?? this.#host.clock.read().wallMs;
+    this.#store.run(sql, place?.id ?? null, this.#output, lane, count, tier, storedMs, body);
     this.#tally(lane, 1, count, body.length + ROW_BYTES);
   }
 
-  oldest(lane: Lane, afterId: number, limit: number): Slot[] {
-    if (this.rowCountOf(lane) === 0) return [];
-    const sql = `SELECT ${SLOT} FROM outbox WHERE output = ? AND lane = ? AND id > ? ORDER BY id LIMIT ?`;
-    return this.#store.all<Slot>(sql, this.#output, lane, afterId, limit);
+  addLines(lane: Lane, lines: readonly string[]): void {
+    for (const bundle of bundlesOf(lines, this.textMax)) this.add(lane, bundle);
   }
 
-  /** The last few, though still oldest first. */
-  newest(lane: Lane, afterId: number, limit: number): Slot[] {
-    if (this.rowCountOf(lane) === 0) return [];
-    const sql = `SELECT ${SLOT} FROM outbox WHERE output = ? AND lane = ? AND id > ? ORDER BY id DESC LIMIT ?`;
-    return this.#store.all<Slot>(sql, this.#output, lane, afterId, limit).reverse();
+  /** The new bundles take the places of the old, spread over them, so there can be no more of them. */
+  replace(slots: readonly Slot[], lines: readonly string[], tier: number): void {
+    const textLength = lines.reduce((length, line) => length + line.length, 0);
+    const bundles = bundlesOf(lines, Math.max(this.textMax, textLength / slots.length));
+    for (const slot of slots) this.remove(slot);
+    for (const [index, bundle] of bundles.entries())
+      this.add(slots[0].lane, bundle, tier, slots[Math.floor((index * slots.length) / bundles.length)]);
   }
 
-  /** Undefined if it is damaged. */
-  read({ id }: Slot): Contents | undefined {
-    const row = this.#store.get<{ done: unknown; body: unknown }>('SELECT done, body FROM outbox WHERE id = ?', id);
-    const lines = textOf(row?.body)?.toString().split('\n');
-    return lines && { lines, done: Buffer.isBuffer(row?.done) ? row.done : Buffer.alloc(Math.ceil(lines.length / 8)) };
+  remove({ id, lane, count, bytes }: Slot): void {
+    this.#store.run('DELETE FROM outbox WHERE id = ? AND output = ? AND lane = ?', id, this.#output, lane);
+    this.#tally(lane, -1, -count, -bytes);
   }
 
   /** Records that `count` more of its results need no sending. */
@@ -105,14 +125,61 @@ export class Shelf {
     this.#tally(slot.lane, 0, -count, 0);
   }
 
-  remove({ id, lane, count, bytes }: Slot): void {
-    this.#store.run('DELETE FROM outbox WHERE id = ? AND output = ?', id, this.#output);
-    this.#tally(lane, -1, -count, -bytes);
+  oldest(lane: Lane, afterId: number, limit: number): Slot[] {
+    return this.#ask(`${SLOTS} ${IN_LANE} ORDER BY id LIMIT ?`, lane, afterId, limit);
+  }
+
+  /** The last few before some place, though still oldest first. */
+  newest(lane: Lane, afterId: number, limit: number, beforeId: number = Number.MAX_SAFE_INTEGER): Slot[] {
+    return this.#ask<Slot>(
+      `${SLOTS} ${IN_LANE} AND id < ? ORDER BY id DESC LIMIT ?`,
+      lane,
+      afterId,
+      beforeId,
+      limit,
+    ).reverse();
+  }
+
+  highestTier(lane: Lane, afterId: number, belowTier: number): number {
+    const sql = `SELECT MAX(tier) AS tier FROM outbox ${IN_LANE} AND tier < ?`;
+    return this.#ask<{ tier: number | null }>(sql, lane, afterId, belowTier)[0]?.tier ?? 0;
+  }
+
+  firstIdBelow(lane: Lane, afterId: number, tier: number): number | undefined {
+    return this.#ask<Slot>(`${SLOTS} ${IN_LANE} AND tier < ? ORDER BY id LIMIT 1`, lane, afterId, tier)[0]?.id;
+  }
+
+  /** A bundle that is damaged counts as lost, and is for the caller to remove. */
+  read({ id, count }: Slot): Contents | undefined {
+    const row = this.#store.get<{ done: unknown; body: unknown }>('SELECT done, body FROM outbox WHERE id = ?', id);
+    const lines = textOf(row?.body)?.toString().split('\n');
+    if (lines === undefined) return void this.#host.onLost(count, 'they were damaged in the store');
+    const done = Buffer.alloc(Math.ceil(lines.length / 8));
+    if (Buffer.isBuffer(row?.done)) row.done.copy(done);
+    return { lines, done };
+  }
+
+  /** The lines that still wait. */
+  linesOf(slots: readonly Slot[]): string[] {
+    return slots.flatMap((slot) => {
+      const contents = this.read(slot);
+      return contents?.lines.filter((_, index) => !isDone(contents.done, index)) ?? [];
+    });
+  }
+
+  #ask<Row>(sql: string, lane: Lane, ...cells: number[]): Row[] {
+    return this.rowCountOf(lane) === 0 ? [] : this.#store.all<Row>(sql, this.#output, lane, ...cells);
   }
 
   #tally(lane: Lane, rows: number, count: number, bytes: number): void {
-    this.#rowCounts.set(lane, this.rowCountOf(lane) + rows);
+    this.#lanes.set(lane, { rows: this.rowCountOf(lane) + rows, count: this.countOf(lane) + count });
     this.count += count;
     this.bytes += bytes;
   }
+}
+
+function bundlesOf(lines: readonly string[], textMax: number): Bundle[] {
+  const bundler = new Bundler(textMax);
+  for (const line of lines) bundler.add(line);
+  return bundler.take();
 }

@@ -9,7 +9,7 @@ const STEPS: readonly string[] = [
   `CREATE TABLE kept (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, json TEXT NOT NULL);
    CREATE TABLE journal (id INTEGER PRIMARY KEY, sections BLOB NOT NULL);
    CREATE TABLE outbox (id INTEGER PRIMARY KEY, output INTEGER NOT NULL, lane INTEGER NOT NULL, count INTEGER NOT NULL,
-     tier INTEGER NOT NULL, done BLOB, body BLOB NOT NULL);
+     tier INTEGER NOT NULL, stored_ms INTEGER NOT NULL, done BLOB, body BLOB NOT NULL);
    CREATE INDEX outbox_lanes ON outbox (output, lane);`,
 ];
 

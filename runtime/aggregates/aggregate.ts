@@ -1,3 +1,6 @@
+/** A state as numbers, text and bytes alone, which CBOR carries as it is. */
+export type Encoded = Readonly<Record<string, unknown>>;
+
 /** Rows that lie side by side, and the record into which each goes. */
 export interface Run {
   rows: Float64Array;
@@ -25,6 +28,9 @@ export interface Aggregate {
   /** Aggregates of one operand that have the same word here have the same state, which is then kept once. */
   readonly sharesAs?: string;
 
+  /** Which fields of its state are handles of text, which mean nothing to another engine. */
+  readonly holdsText?: readonly boolean[];
+
   empty(state: Float64Array, at: number): void;
 
   /**
@@ -42,6 +48,12 @@ export interface Aggregate {
 
   /** How many values the state stands for. */
   countOf?(state: Float64Array, at: number): number;
+
+  /** For a state that is more than a list of values: the same as numbers, text and bytes alone. */
+  encode?(state: Float64Array, at: number): Encoded;
+
+  /** Folds in what `encode` gave, in this engine or another. Returns false if it is malformed. */
+  mergeEncoded?(state: Float64Array, at: number, encoded: Encoded): boolean;
 
   /** For a state that grows, and so owns memory elsewhere: gives that back. */
   release?(state: Float64Array, at: number): void;

@@ -51,11 +51,7 @@ export function aggregateOf(call: AggregateCall, definition: AggregateFunction, 
   const aggregate = definition.create(types, call.constants, context);
   if (!takesEstimates(call, context)) return aggregate;
   const { response = 'unknown' } = definition;
-  return ofEstimates(
-    aggregate,
-    types[0] === 'TEXT' && response === 'monotone' ? 'unknown' : response,
-    context.estimates,
-  );
+  return ofEstimates(aggregate, types[0] === 'TEXT' && response === 'monotone' ? 'unknown' : response, context);
 }
 
 /** COUNT(*) counts the rows' times, which are never NULL. */

@@ -1,5 +1,6 @@
 import { type Estimate, type Method, widened } from '../estimates/estimate.js';
 import type { AggregateFunction } from '../functions/aggregates.js';
+import { encodeState, mergeEncodedState } from '../partials/states.js';
 import type { AggregateCall } from '../planning/plan.js';
 import { Quantile } from '../synopses/quantile.js';
 import type { Aggregate } from './aggregate.js';
@@ -46,6 +47,8 @@ interface Call {
 export class Estimator {
   readonly summary: Summary;
   readonly #calls: readonly Call[];
+  /** Whether each call is the first to have its state, which some share. */
+  readonly #ownsState: readonly boolean[];
   readonly #sampling: SamplingEvidence | undefined;
   readonly #context: AggregateContext;
 
@@ -76,6 +79,8 @@ export class Estimator {
       const [own, ofExtent, ofSampling] = numbers.map((part) => this.summary.offsetOf(part < 0 ? numbers[0] : part));
       return { ...call, offsets: { own, extent: ofExtent, sampling: ofSampling } };
     });
+    const offsets = this.#calls.map(({ offsets }) => offsets.own);
+    this.#ownsState = offsets.map((offset, index) => offsets.indexOf(offset) === index);
     this.#sampling = sampling;
     this.#context = context;
   }
@@ -85,6 +90,23 @@ export class Estimator {
     else
       for (const call of this.#calls)
         into[intoAt + call.place] = this.#context.estimates.wrap(this.#estimate(call, state, at, doubts));
+  }
+
+  /** The calls' own states, without the evidence. */
+  encode(state: Float64Array, at: number): unknown[] {
+    return this.#calls.map(({ aggregate, offsets }, index) =>
+      this.#ownsState[index] ? encodeState(aggregate, state, at + offsets.own, this.#context.texts) : null,
+    );
+  }
+
+  /** Folds in what `encode` gave for a later time. If it is malformed this returns false, and the state is spoilt. */
+  mergeEncoded(state: Float64Array, at: number, states: unknown): boolean {
+    if (!Array.isArray(states) || states.length !== this.#calls.length) return false;
+    return this.#calls.every(
+      ({ aggregate, offsets }, index) =>
+        !this.#ownsState[index] ||
+        mergeEncodedState(aggregate, state, at + offsets.own, states[index], this.#context.texts),
+    );
   }
 
   #estimate(call: Call, state: Float64Array, at: number, { blur, weight, gap }: Doubts): Estimate {

@@ -12,6 +12,10 @@ export class Extreme implements Aggregate {
     readonly texts: TextPool | undefined,
   ) {}
 
+  get holdsText(): boolean[] {
+    return [this.texts !== undefined];
+  }
+
   empty(state: Float64Array, at: number): void {
     state[at] = NULL;
   }

@@ -1,5 +1,6 @@
 import { exactly } from '../estimates/estimate.js';
-import type { EstimatePool } from '../estimates/pool.js';
+import { encodeState, mergeEncodedState } from '../partials/states.js';
+import type { Pools } from '../pools.js';
 import { COUNT, HEADER_WIDTH, TIME } from '../rows.js';
 import { isNull } from '../values.js';
 import type { Aggregate } from './aggregate.js';
@@ -12,7 +13,11 @@ export type Response = 'monotone' | 'indifferent' | 'unknown';
  * Lets an aggregate take estimates, as a roll-up of other queries' results must. One that is monotone also runs over their
  * lower and upper bounds, and so has bounds of its own.
  */
-export function ofEstimates(inner: Aggregate, response: Response, estimates: EstimatePool): Aggregate {
+export function ofEstimates(
+  inner: Aggregate,
+  response: Response,
+  { estimates, texts }: Pick<Pools, 'estimates' | 'texts'>,
+): Aggregate {
   const ends = response === 'monotone' ? (['value', 'low', 'high'] as const) : (['value'] as const);
   const [RISK, METHODS] = [ends.length * inner.width, ends.length * inner.width + 1];
   const single = { ...createRun(0, 1), rows: new Float64Array(HEADER_WIDTH + 2) };
@@ -48,6 +53,20 @@ export function ofEstimates(inner: Aggregate, response: Response, estimates: Est
         inner.merge(earlier, earlierAt + offset, later, laterAt + offset);
       earlier[earlierAt + RISK] += later[laterAt + RISK];
       earlier[earlierAt + METHODS] |= later[laterAt + METHODS];
+    },
+    // While every operand has been exact, the bounds have the value's own state.
+    encode(state, at) {
+      const [risk, methods] = [state[at + RISK], state[at + METHODS]];
+      const kept = methods === 0 ? ends.slice(0, 1) : ends;
+      return { ends: kept.map((_, end) => encodeState(inner, state, at + end * inner.width, texts)), risk, methods };
+    },
+    mergeEncoded(state, at, { ends: states, risk, methods }) {
+      if (!Array.isArray(states) || !Number.isFinite(risk) || !Number.isInteger(methods)) return false;
+      state[at + RISK] += risk as number;
+      state[at + METHODS] |= methods as number;
+      return ends.every((_, end) =>
+        mergeEncodedState(inner, state, at + end * inner.width, states[end] ?? states[0], texts),
+      );
     },
     result(state, at) {
       if (state[at + METHODS] === 0) return inner.result(state, at);

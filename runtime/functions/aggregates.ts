@@ -96,12 +96,21 @@ function argument(sign: 1 | -1): AggregateFunction {
     parameters: ['any', 'any'],
     isOrdered: true,
     resultType: same,
-    create: ([, type], _, { texts }) => atExtreme(sign, type === 'TEXT' ? texts : undefined),
+    create: ([shown, measured], _, { texts }) => ({
+      ...atExtreme(sign, measured === 'TEXT' ? texts : undefined),
+      holdsText: [measured === 'TEXT', shown === 'TEXT'],
+    }),
   };
 }
 
 function either(which: 'first' | 'last'): AggregateFunction {
-  return { parameters: ['any'], isOrdered: true, response: 'monotone', resultType: same, create: () => end(which) };
+  return {
+    parameters: ['any'],
+    isOrdered: true,
+    response: 'monotone',
+    resultType: same,
+    create: ([type]) => ({ ...end(which), holdsText: [type === 'TEXT'] }),
+  };
 }
 
 function quantile(exactMax: number, settings: readonly Setting[]): AggregateFunction {

@@ -1,7 +1,10 @@
+import type { Doubts } from '../aggregates/estimator.js';
 import { Calendar } from '../calendar.js';
+import { bitOf } from '../estimates/estimate.js';
 import type { Gaps } from '../input/gaps.js';
 import { HEARD, OPEN_PANE, PaneGroups } from '../panes/pane-groups.js';
 import type { PaneQueues } from '../panes/pane-queues.js';
+import { RecentPanes } from '../partials/recent-panes.js';
 import type { PlanOf } from '../planning/plan.js';
 import { TIME } from '../rows.js';
 import type { Tape } from '../saving/tape.js';
@@ -35,6 +38,9 @@ export class PaneAggregate extends UnaryOperator {
   readonly #totals: Float64Array;
   /** Where the open pane ends, exclusive. */
   #cutMs = Infinity;
+  #recent: RecentPanes | undefined;
+  /** Where windows overlap and those are kept: the pane that the group being settled has just closed. */
+  #fresh: unknown[] | undefined;
 
   constructor(plan: PlanOf<'panes'>, context: OperatorContext) {
     super(plan, context);
@@ -83,6 +89,17 @@ export class PaneAggregate extends UnaryOperator {
     }
   }
 
+  override advance(throughMs: number): void {
+    super.advance(throughMs);
+    this.#recent?.clear();
+  }
+
+  /** From now on it encodes the state behind each row that it sends. */
+  keepRecentPanes(): RecentPanes {
+    this.#recent ??= new RecentPanes();
+    return this.#recent;
+  }
+
   /** One boundary's rows leave as the next one's enter. */
   override burstRows(): number {
     return 2 * this.roster.records.size;
@@ -121,6 +138,7 @@ export class PaneAggregate extends UnaryOperator {
       const isStranger = isCrowded && groups.openRows(group) === 1 && groups.data[group + HEARD] === -Infinity;
       const hasRows = closed === undefined ? groups.openRows(group) > 0 : true;
       if (closed === undefined && hasRows && isBoundary) this.#emit(cutMs, group, groups.data, group + OPEN_PANE);
+      if (closed !== undefined) this.#fresh = this.#recent && groups.estimator.encode(groups.data, group + OPEN_PANE);
       groups.close(group, startMs, cutMs);
       if (closed !== undefined && !isBoundary) continue;
       isAnyEmitted = (closed === undefined ? hasRows : this.#slide(group, closed, cutMs)) || isAnyEmitted;
@@ -165,6 +183,19 @@ export class PaneAggregate extends UnaryOperator {
     const into = this.outlet.add(timeMs, 1);
     copyValues(this.outlet.rows, into, groups.data, group + this.roster.keyAt, this.#keyCount);
     groups.estimator.results(state, stateAt, this.outlet.rows, into + this.#keyCount, doubts);
+    this.#recent?.list.push({
+      key: this.outlet.rows.slice(into, into + this.#keyCount),
+      end: timeMs,
+      ...this.#encode(timeMs, group, state, stateAt, doubts),
+    });
+  }
+
+  #encode(timeMs: number, group: number, state: Float64Array, stateAt: number, { blur, weight, gap }: Doubts = {}) {
+    const { estimator, closed } = this.#groups;
+    const states = estimator.encode(state, stateAt);
+    const doubts = (blur ? bitOf('panes') : 0) | (weight ? bitOf('sampling') : 0) | (gap ? bitOf(gap) : 0);
+    const fresh = closed && (group === NONE ? states : this.#fresh);
+    return { states, start: this.#calendar.startOf(timeMs), fresh, doubts: doubts || undefined };
   }
 
   #isBoundary(timeMs: number): boolean {

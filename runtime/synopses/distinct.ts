@@ -2,11 +2,12 @@
  * Distinct counts: exact at first, and then a HyperLogLog (Flajolet and others, 2007) of 4,096 registers, whose typical error
  * is 1.6%. It is read by Ertl's estimator (2017), which needs no table of corrections. Memory: 4.5 KB.
  */
+import type { Encoded } from '../aggregates/aggregate.js';
 import { type Estimate, exactly, widened } from '../estimates/estimate.js';
 import type { Type } from '../values.js';
 import { addToBin, binCount, FIRST_OWN_FIELD, HEADER_WIDTH, keyAt, listBins, sortBins } from './bins.js';
 import { hashOf } from './hash.js';
-import { type Encoded, Synopsis, type SynopsisContext } from './synopsis.js';
+import { Synopsis, type SynopsisContext } from './synopsis.js';
 
 const INDEX_BITS = 12;
 const REGISTERS = 2 ** INDEX_BITS;

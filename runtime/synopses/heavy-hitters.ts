@@ -3,10 +3,11 @@
  * are too many counts, all are cut by the same amount. Each is then low by at most the sum of the cuts, which is at most the
  * total divided by the counts kept. Memory: 16 bytes for each of twice that many.
  */
+import type { Encoded } from '../aggregates/aggregate.js';
 import { type Estimate, exactly, widened } from '../estimates/estimate.js';
 import { NULL, type Type } from '../values.js';
 import { addToBin, binCount, FIRST_OWN_FIELD, listBins, openBins, rebin } from './bins.js';
-import { areCounts, type Encoded, Synopsis, type SynopsisContext } from './synopsis.js';
+import { areCounts, Synopsis, type SynopsisContext } from './synopsis.js';
 
 const CUT = FIRST_OWN_FIELD;
 export const COUNTS_KEPT = 256;

@@ -3,6 +3,7 @@
  * a fixed factor. Past `BINS_MAX` every two bins become one (Epicoco and others, 2020), so that the guarantee loosens
  * evenly and still holds at every rank. Memory: 16 bytes a bin.
  */
+import type { Encoded } from '../aggregates/aggregate.js';
 import { type Estimate, exactly, widened } from '../estimates/estimate.js';
 import { finiteOrNull, NULL, type Type } from '../values.js';
 import {
@@ -17,7 +18,7 @@ import {
   sortBins,
   TOTAL,
 } from './bins.js';
-import { areCounts, type Encoded, Synopsis, type SynopsisContext } from './synopsis.js';
+import { areCounts, Synopsis, type SynopsisContext } from './synopsis.js';
 
 /** 0 while the keys are the values themselves. Each level after 1 has half as many bins. */
 const LEVEL = FIRST_OWN_FIELD;

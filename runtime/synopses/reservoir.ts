@@ -2,12 +2,12 @@
  * A random sample of the values. Each draws a lot, and those with the lowest are kept, so two samples merge into a fair one
  * of all that both saw. A row that stands for many draws lower (Efraimidis and Spirakis, 2006). Memory: 16 bytes a value.
  */
-
+import type { Encoded } from '../aggregates/aggregate.js';
 import { type Estimate, exactly, widened } from '../estimates/estimate.js';
 import type { Tape } from '../saving/tape.js';
 import { NULL, type Type } from '../values.js';
 import { chance, hashOf } from './hash.js';
-import { areCounts, type Encoded, Synopsis, type SynopsisContext } from './synopsis.js';
+import { areCounts, Synopsis, type SynopsisContext } from './synopsis.js';
 
 // The header. Each lot and its value follow, lowest lot first.
 const LENGTH = 0;

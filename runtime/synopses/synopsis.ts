@@ -1,4 +1,4 @@
-import type { Aggregate } from '../aggregates/aggregate.js';
+import type { Aggregate, Encoded } from '../aggregates/aggregate.js';
 import type { Estimate } from '../estimates/estimate.js';
 import type { EstimatePool } from '../estimates/pool.js';
 import { COUNT } from '../rows.js';
@@ -14,9 +14,6 @@ export interface SynopsisContext {
   /** How many distinct values one may hold before it gives up being exact, and how many bins after. Both fall while memory is short. */
   readonly precision: { exactMax: number; binsMax?: number | undefined };
 }
-
-/** A state as numbers, text and bytes alone, which CBOR carries as it is. */
-export type Encoded = Readonly<Record<string, unknown>>;
 
 /**
  * An aggregate whose state grows, and so lies in a block that its one field names. It holds the values themselves until
