@@ -153,8 +153,9 @@ function parseCondition(cursor: Cursor): AlertRule {
   const query = parseQuery(cursor);
   const fire = cursor.acceptPhrase('FIRE', 'WHEN') ? parseExpression(cursor) : undefined;
   const holdMs = cursor.accept('FOR') ? parseDuration(cursor, 0) : 0;
-  const clear = cursor.acceptPhrase('CLEAR', 'WHEN') ? parseExpression(cursor) : undefined;
-  const latches = clear === undefined && cursor.acceptPhrase('CLEAR', 'ON');
-  if (latches) cursor.expect('ACK');
+  const saysClear = cursor.accept('CLEAR');
+  const latches = saysClear && cursor.acceptPhrase('ON', 'ACK');
+  if (saysClear && !latches) cursor.expect('WHEN');
+  const clear = saysClear && !latches ? parseExpression(cursor) : undefined;
   return { kind: 'condition', query, fire, holdMs, clear, latches };
 }
