@@ -80,6 +80,40 @@ weir
   .addOption(textOrJsonOption())
   .action(async (options) => exitWith((await import('./status.js')).status(options)));
 
+const alerts = weir.command('alerts').description('see and handle the alerts of a running gateway');
+const alertsCommand = (name: string, description: string): Command =>
+  alerts
+    .command(name, { isDefault: name === 'list' })
+    .description(description)
+    .addOption(urlOption())
+    .addOption(textOrJsonOption());
+const signed = (command: Command): Command =>
+  command.option('--by <name>', 'who to put in the history (default: your user name)').option('--note <text>', 'why');
+
+alertsCommand('list', 'list what is raised, and the silences').action(async (options) =>
+  exitWith((await import('./alerts.js')).list(options)),
+);
+for (const [action, description] of [
+  ['ack', 'acknowledge: end the reminders, and clear an alert that has CLEAR ON ACK'],
+  ['silence', 'hold back notices for a time'],
+  ['unsilence', 'end a silence early'],
+  ['forget', 'clear the alerts of a retired sensor, and stop waiting for it'],
+] as const) {
+  const command = signed(alertsCommand(action, description))
+    .argument('[which...]', "an alert's name or id, and column=value for any of its BY columns")
+    .option('--all', 'every alert')
+    .action(async (which, options) => exitWith((await import('./alerts.js')).act(action, which, options)));
+  if (action === 'silence')
+    command.option('--for <time>', 'such as 2h').option('--until <time>', 'such as 2024-05-01T10:15:00Z');
+}
+alertsCommand('history', 'show what fired and cleared, and who did what').action(async (options) =>
+  exitWith((await import('./alerts.js')).history(options)),
+);
+signed(alertsCommand('test', "send a marked notice through an alert's outputs, and say how it went"))
+  .argument('<name>', 'the alert')
+  .argument('[key...]', 'column=value, to fill in the notice')
+  .action(async (name, key, options) => exitWith((await import('./alerts.js')).test([name, ...key], options)));
+
 weir
   .command('explain')
   .description('draw the plan of each query, and tell the most memory that it can take')

@@ -1,5 +1,5 @@
 import { describeCounts, describeExcesses } from '../drivers/reports.js';
-import { printable } from '../drivers/text.js';
+import { plural, printable } from '../drivers/text.js';
 import { describeOutput } from '../gateway/outbox/status.js';
 import type { GatewayStatus } from '../gateway/status.js';
 import { formatBytes } from '../runtime/bytes.js';
@@ -34,12 +34,27 @@ function describeStatus(found: GatewayStatus): string[] {
         (query) => `${query.name.padEnd(nameWidth)}  ${formatBytes(query.bytes).padStart(8)}  ${stateOf(query)}`,
       ),
     ),
+    ...section('Alerts', describeAlerts(found.alerts)),
     ...section('Outputs', found.outputs.map(describeOutput)),
     ...section('Past a limit', describeExcesses(found)),
     ...section(
       'Declarations that would cover what has come so far',
       suggestions.map((each) => `${each.name}: ${each.suggestions.join(' ')}`),
     ),
+  ];
+}
+
+function describeAlerts({
+  raised,
+  acknowledged,
+  silenced,
+  unlisted,
+  heartbeatFault,
+}: GatewayStatus['alerts']): string[] {
+  return [
+    ...(raised > 0 ? [`${raised} raised, ${acknowledged} acknowledged, ${silenced} silenced`] : []),
+    ...(unlisted > 0 ? [`${plural(unlisted, 'notice')} went out unlisted, as too many alerts were raised`] : []),
+    ...(heartbeatFault === undefined ? [] : [`the heartbeat fails: ${heartbeatFault}`]),
   ];
 }
 

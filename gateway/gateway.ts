@@ -10,7 +10,9 @@ import { messageOf } from '../runtime/errors.js';
 import type { Batch, Rejection } from '../runtime/input/batch.js';
 import type { Untimely } from '../runtime/input/source.js';
 import { namesOf } from '../runtime/names.js';
+import type { Result } from '../runtime/results.js';
 import { HOUR_MS, SECOND_MS } from '../runtime/time.js';
+import { GatewayAlerts } from './alerts/alerts.js';
 import type { Desk } from './api/desk.js';
 import { type Receipt, Refusal, UNAVAILABLE } from './api/protocol.js';
 import { DEFAULT_MEMORY_BYTES, type HttpSetup, type Setup, type TableSetup } from './config/setup.js';
@@ -55,6 +57,7 @@ export class Gateway {
   readonly #inputs: GatewayInputs;
   readonly #connections: Closable[] = [];
   readonly #outputs: GatewayOutputs;
+  readonly #alerts: GatewayAlerts;
   readonly #unmatched: UnmatchedKeys;
   readonly #fullTables: Troubles;
   readonly #awaited: Promise<void>[] = [];
@@ -92,7 +95,14 @@ export class Gateway {
       wake: () => this.#wake(),
       push: (batch) => this.#push(batch),
       hold: (stream, hold) => this.#engine.hold(stream, hold),
-      write: (result) => this.#outputs.write(result),
+      write: (result) => this.#write(result),
+    });
+    this.#alerts = new GatewayAlerts(setup, {
+      ...host,
+      store: this.#store,
+      engine: () => this.#engine,
+      unusable: this.#inputs.unusable,
+      recipientsOf: (notice) => this.#outputs.recipientsOf(notice),
     });
     this.#fullTables = new Troubles(host.clock, host.log);
     this.#unmatched = new UnmatchedKeys(
@@ -108,7 +118,7 @@ export class Gateway {
       onStatus: ({ query, event, detail }) => {
         if (event !== 'stopped') host.log(event === 'exact' ? 'info' : 'warn', `${query}: ${detail}`);
       },
-      onResult: (result) => this.#outputs.write(result),
+      onResult: (result) => this.#write(result),
       onUnmatched: (reading) => this.#unmatched.add(reading),
       onUntimely: (reading) => this.#untimely.push(reading),
       onStopped: ({ query, reason }) => {
@@ -152,10 +162,12 @@ export class Gateway {
       const link = await this.#outputs.open(output);
       if (output.transport.kind === 'mqtt') this.#awaited.push(link.firstTried);
     }
+    this.#alerts.resume();
     this.#isRunning = true;
     this.#turn();
     await this.#inputs.open();
     if (http !== undefined) await this.#openApi(http);
+    this.#awaited.push(...(await this.#alerts.announce()));
     this.#journal.forgetTheRest();
   }
 
@@ -171,7 +183,11 @@ export class Gateway {
       prepare: (sql) => this.#between(() => this.#engine.prepare(sql)),
       execute: (sql) => this.#between(() => this.#execute(sql)),
       follow: (sql, listeners) => this.#between(() => this.#engine.follow(sql, listeners)),
-      status: () => statusOfGateway(this.#setup.name, this.#engine, this.#inputs.running, this.#outputs.status()),
+      status: () => ({
+        ...statusOfGateway(this.#setup.name, this.#engine, this.#inputs.running, this.#outputs.status()),
+        alerts: this.#alerts.status(),
+      }),
+      withAlerts: (action) => this.#between(() => this.#alerts.act(action)),
       inputs: new Map(
         this.#inputs.running.flatMap((input) => {
           const { transport } = input.setup;
@@ -211,12 +227,19 @@ export class Gateway {
           `${stream}: ${plural(waiting, 'reading')} ahead of the clock had not taken effect at the stop`,
         );
     }
+    this.#alerts.finish();
     this.#outputs.flush();
     this.#store.commit();
     await this.#outputs.close();
+    await this.#alerts.close();
     await this.#journal.close();
     this.#store.close();
     await this.#broker?.close();
+  }
+
+  #write(result: Result): void {
+    if (result.id === undefined) this.#outputs.write(result);
+    else this.#alerts.take(result);
   }
 
   #push(batch: Batch): Untimely[] {
@@ -274,6 +297,7 @@ export class Gateway {
     this.#inputs.flush();
     const now = this.#host.clock.read();
     this.#pacer.work(now);
+    this.#alerts.turn();
     this.#outputs.flush();
     if (this.#store.dueMs <= this.#host.clock.read().monotonicMs) this.#store.commit();
     this.#journal.snapshotIfDue();

@@ -5,6 +5,7 @@ import type { Closable, Ledger, LinkStatus, Output, Sender } from '../drivers/tr
 import { BLIND_ALERT } from '../runtime/budget/status-stream.js';
 import type { Program } from '../runtime/planning/compile.js';
 import type { Result } from '../runtime/results.js';
+import type { Recipient } from './alerts/host.js';
 import { describeTransport, isOverNetwork, type OutputSetup } from './config/setup.js';
 import { isSentTo } from './inputs/built-ins.js';
 import { LinkWatch } from './link-watch.js';
@@ -24,8 +25,7 @@ export interface OutputsHost {
   currentProgram(): Program;
 }
 
-interface RunningOutput {
-  readonly setup: OutputSetup;
+interface RunningOutput extends Recipient {
   readonly label: string;
   readonly output: Output;
   readonly lost: Troubles;
@@ -34,7 +34,7 @@ interface RunningOutput {
 /** The entries under `outputs`, running. Results are routed by name, so an output outlives its query being replaced. */
 export class GatewayOutputs implements Closable {
   readonly #running: RunningOutput[] = [];
-  readonly #routes = new Map<string, Output[]>();
+  readonly #routes = new Map<string, RunningOutput[]>();
   /** The number under which the store keeps what is each one's. */
   readonly #numbers: ReadonlyMap<OutputSetup, number>;
   readonly #host: OutputsHost;
@@ -49,8 +49,17 @@ export class GatewayOutputs implements Closable {
     const label = `output to ${describeTransport(setup.transport)}`;
     const link = new LinkWatch(label, clock, log);
     const lost = new Troubles(clock, log);
-    const onLost = (count: number, reason: string): void =>
+    let lastLoss: string | undefined;
+    const onLost = (count: number, reason: string): void => {
+      lastLoss = reason;
       lost.add('lost', () => `${label}: lost ${plural(count, 'result')}: ${reason}`, count);
+    };
+    const testLocally = async (notice: Result): Promise<string | undefined> => {
+      lastLoss = undefined;
+      write(notice);
+      await new Promise<void>((resolve) => this.#host.store.want('now', resolve));
+      return lastLoss;
+    };
     let output: Output | undefined;
     const onStatus = (status: LinkStatus): void => {
       link.onStatus(status);
@@ -61,15 +70,21 @@ export class GatewayOutputs implements Closable {
       `cannot open the ${label}`,
     );
     output = this.#behindStore(opened, setup, label, onLost);
-    this.#running.push({ setup, label, output, lost });
+    const [number, write] = [this.#numbers.get(setup) as number, output.write.bind(output)];
+    const test = output instanceof Outbox ? output.test.bind(output) : testLocally;
+    this.#running.push({ setup, number, label, output, lost, write, test });
     this.forgetRoutes();
     return link;
   }
 
   write(result: Result): void {
+    for (const { output } of this.recipientsOf(result)) output.write(result);
+  }
+
+  recipientsOf(result: Pick<Result, 'query' | 'row'>): readonly RunningOutput[] {
     // That an alert may be missing things is news for whoever hears that alert.
-    const query = result.query === BLIND_ALERT ? (result.row.query as string) : result.query;
-    for (const output of this.#routes.get(query) ?? this.#findRoute(query)) output.write(result);
+    const query = result.query === BLIND_ALERT ? String(result.row.query) : result.query;
+    return this.#routes.get(query) ?? this.#findRoute(query);
   }
 
   /** Whether a query's results may have to wait in an outbox, where panes let them merge. */
@@ -134,8 +149,8 @@ export class GatewayOutputs implements Closable {
     );
   }
 
-  #findRoute(query: string): Output[] {
-    const route = this.#running.flatMap(({ setup, output }) => (isSentTo(setup, query) ? output : []));
+  #findRoute(query: string): RunningOutput[] {
+    const route = this.#running.filter(({ setup }) => isSentTo(setup, query));
     this.#routes.set(query, route);
     return route;
   }

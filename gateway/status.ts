@@ -3,6 +3,7 @@ import { describeCounts, describeTableCounts } from '../drivers/reports.js';
 import type { Engine } from '../runtime/engine.js';
 import type { StreamCounts } from '../runtime/input/source.js';
 import type { EngineStatus, StreamStatus } from '../runtime/status.js';
+import type { AlertsStatus } from './alerts/protocol.js';
 import type { GatewayInput } from './input.js';
 import type { OutputStatus } from './outbox/status.js';
 
@@ -11,6 +12,7 @@ export interface GatewayStatus extends EngineStatus {
   /** `rejected` counts, by reason, what its inputs could not make readings of. */
   readonly streams: readonly (StreamStatus & { readonly rejected: Readonly<Record<string, number>> })[];
   readonly outputs: readonly OutputStatus[];
+  readonly alerts: AlertsStatus;
 }
 
 function feeding(name: string, inputs: readonly GatewayInput[]): GatewayInput[] {
@@ -28,7 +30,7 @@ export function statusOfGateway(
   engine: Engine,
   inputs: readonly GatewayInput[],
   outputs: readonly OutputStatus[],
-): GatewayStatus {
+): Omit<GatewayStatus, 'alerts'> {
   const status = engine.status();
   const streams = status.streams.map((stream) => {
     const rejected: Record<string, number> = {};

@@ -3,16 +3,18 @@ import type { Clock } from '../drivers/clock.js';
 import type { Decoding } from '../drivers/decoding.js';
 import { FileOutput } from '../drivers/files/file-output.js';
 import { readTableAt, type TableOutcome, versionOfFile } from '../drivers/files/table-file.js';
+import type { Beacon, BeaconEvents, BeaconSettings } from '../drivers/mqtt/beacon.js';
 import type { Broker, OnDropped } from '../drivers/mqtt/broker.js';
 import type { MqttEndpoint } from '../drivers/mqtt/endpoint.js';
 import { encodeJson } from '../drivers/results/json.js';
 import { openTerminalOutput } from '../drivers/results/terminal-output.js';
 import type { Closable, InputEvents, Ledger, Output, OutputEvents, Sender } from '../drivers/transport.js';
+import type { Call, Reply } from '../drivers/webhook/call.js';
 import { assert } from '../runtime/errors.js';
 import type { Query } from '../runtime/planning/query.js';
 import type { Desk } from './api/desk.js';
 import type { Api } from './api/server.js';
-import type { InputTransport, MqttSetup, OutputSetup } from './config/setup.js';
+import type { BeaconSetup, InputTransport, MqttSetup, OutputSetup } from './config/setup.js';
 import type { Log } from './log.js';
 
 /** The outside world, as a gateway sees it. A simulator hands it another. */
@@ -26,9 +28,19 @@ export interface Transports {
     events: OutputEvents,
     currentQueries: () => readonly Query[],
   ): Promise<Output | Sender | Ledger>;
+  openBeacon(
+    transport: BeaconSetup['transport'],
+    settings: Omit<BeaconSettings, 'endpoint' | 'encode'>,
+    events: BeaconEvents,
+  ): Promise<Beacon>;
+  call(call: Call, signal: AbortSignal): Promise<Reply>;
   startApi(address: Address, desk: Desk, log: Log): Promise<Api>;
   readTable(path: string, decoding: Decoding): Promise<TableOutcome>;
   versionOfFile(path: string): Promise<string>;
+}
+
+async function encoderOf(format: 'json' | 'cbor'): Promise<(value: unknown) => Buffer> {
+  return format === 'cbor' ? (await import('../drivers/results/cbor.js')).encodeCbor : encodeJson;
 }
 
 /** Real sockets, ports and files. Libraries are loaded only when a config uses them, since each costs megabytes. */
@@ -76,10 +88,27 @@ export function systemTransports(clock: Clock): Transports {
       }
     },
 
+    async call(request, signal) {
+      return (await import('../drivers/webhook/call.js')).call(request, clock, signal);
+    },
+
+    async openBeacon(transport, settings, events) {
+      const { MqttBeacon } = await import('../drivers/mqtt/beacon.js');
+      const encode = await encoderOf(transport.format);
+      return new MqttBeacon({ ...settings, endpoint: endpointOf(transport), encode }, clock, events);
+    },
+
     async openOutput({ transport }, events, currentQueries) {
       if (transport.kind === 'file') return new FileOutput(transport);
       if (transport.kind === 'terminal') return openTerminalOutput(transport.format, currentQueries, clock, events);
-      const encode = transport.format === 'cbor' ? (await import('../drivers/results/cbor.js')).encodeCbor : encodeJson;
+      if (transport.kind === 'webhook')
+        return new (await import('../drivers/webhook/output.js')).WebhookOutput(
+          transport,
+          clock,
+          events,
+          currentQueries,
+        );
+      const encode = await encoderOf(transport.format);
       const { MqttOutput } = await import('../drivers/mqtt/output.js');
       const isView = (query: string): boolean =>
         currentQueries().some(({ name, kind }) => name === query && kind === 'view');

@@ -14,6 +14,7 @@ import type { Column } from '../../runtime/values.js';
 const REPLY_TIMEOUT_MS = 60_000;
 const BODY_TOO_LARGE = 413;
 
+type Fields = Readonly<Record<string, unknown>>;
 type Followed = { readonly columns: readonly Column[] } | Result;
 
 /** Talks to a gateway's API. A mistake in the SQL is thrown as a `WeirError`, and any other failure as an `Error`. */
@@ -28,20 +29,25 @@ export class ApiClient {
   }
 
   async ask(sql: string): Promise<Answer> {
-    return this.#read(await this.#send(ROUTES.query, sql), 'results');
+    return this.#read(await this.#send(ROUTES.query, { sql }), 'results');
   }
 
   async execute(sql: string): Promise<readonly string[]> {
-    return (await this.#read<{ done: string[] }>(await this.#send(ROUTES.execute, sql), 'done')).done;
+    return (await this.#read<{ done: string[] }>(await this.#send(ROUTES.execute, { sql }), 'done')).done;
   }
 
   async status(): Promise<GatewayStatus> {
     return this.#read(await this.#send(ROUTES.status), 'memory');
   }
 
+  /** Any route that answers with one object, which has this field. */
+  async call<Reply>(route: string, field: keyof Reply, fields?: Fields): Promise<Reply> {
+    return this.#read(await this.#send(route, fields), field);
+  }
+
   /** Yields the columns and then each result. It ends only by throwing, also when `signal` stops it. */
   async *follow(sql: string, signal: AbortSignal): AsyncGenerator<Followed> {
-    const response = await this.#send(ROUTES.follow, sql, signal);
+    const response = await this.#send(ROUTES.follow, { sql }, signal);
     response.setTimeout(0);
     let ending: ErrorBody | undefined;
     try {
@@ -58,12 +64,12 @@ export class ApiClient {
     throw ending === undefined ? new Error(`the connection to ${this.#url.origin} was lost`) : failureOf(ending);
   }
 
-  /** With no SQL it is a GET. */
-  async #send(route: string, sql?: string, signal?: AbortSignal): Promise<IncomingMessage> {
+  /** With no fields it is a GET. */
+  async #send(route: string, fields?: Fields, signal?: AbortSignal): Promise<IncomingMessage> {
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
       const headers = { 'content-type': 'application/json' };
       const settings = {
-        method: sql === undefined ? 'GET' : 'POST',
+        method: fields === undefined ? 'GET' : 'POST',
         headers,
         agent: false,
         timeout: REPLY_TIMEOUT_MS,
@@ -75,13 +81,13 @@ export class ApiClient {
         const message = `cannot reach a gateway at ${this.#url.origin}: ${explain(error)}`;
         reject(failureOf({ message, hint: 'start one with weir run, or give its http address with --url' }));
       });
-      sent.end(sql === undefined ? undefined : JSON.stringify({ sql }));
+      sent.end(JSON.stringify(fields));
     });
     if (response.statusCode === 200) return response;
     const body = await this.#read<ErrorBody>(response, 'message');
     if (response.statusCode !== BAD_REQUEST && response.statusCode !== BODY_TOO_LARGE) throw failureOf(body);
     const { start, end = 0 } = body;
-    const span = start === undefined ? undefined : { source: { name: 'query', text: sql ?? '' }, start, end };
+    const span = start === undefined ? undefined : { source: { name: 'query', text: String(fields?.sql) }, start, end };
     throw new WeirError({ ...body, span });
   }
 

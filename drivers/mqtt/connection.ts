@@ -87,13 +87,14 @@ export function connectToBroker(
 }
 
 function optionsOf(endpoint: MqttEndpoint, protocolVersion: 4 | 5, clock: Clock): IClientOptions {
-  const { username, password, tls, clientId, isPersistent = false, keepAliveMs = KEEP_ALIVE_MS } = endpoint;
+  const { username, password, tls, will, clientId, isPersistent = false, keepAliveMs = KEEP_ALIVE_MS } = endpoint;
   const expiry = isPersistent && { sessionExpiryInterval: SESSION_EXPIRY_MS / SECOND_MS };
   return {
     ...(username !== undefined && { username }),
     ...(password !== undefined && { password }),
     ...(tls && readTls(tls)),
     ...(protocolVersion === 5 && { properties: { receiveMaximum: RECEIVE_MAXIMUM, ...expiry } }),
+    ...(will && { will: { ...will, qos: 1, retain: true } }),
     protocolVersion,
     clean: !isPersistent,
     clientId: clientId ?? CLIENT_ID_PREFIX + Math.floor(clock.random() * 2 ** 48).toString(16),

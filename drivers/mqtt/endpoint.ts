@@ -20,6 +20,8 @@ export interface MqttEndpoint {
   readonly clientId?: string | undefined;
   /** The broker is to keep the session between connections. */
   readonly isPersistent?: boolean;
+  /** What the broker is to retain if the connection ends with no goodbye. */
+  readonly will?: { readonly topic: string; readonly payload: Buffer } | undefined;
 }
 
 /** A broker's address without its credentials, fit for a log. */

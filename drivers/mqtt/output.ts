@@ -106,7 +106,8 @@ export class MqttOutput implements Sender {
 
   #publish(client: MqttClient, message: Message, wantedQos: number): void {
     const qos = Math.min(wantedQos, client.serverProperties?.maximumQoS ?? 2) as 0 | 1 | 2;
-    const retain = this.#settings.packing === 'latest';
+    // A test must not take the place of a real alert's retained state.
+    const retain = this.#settings.packing === 'latest' && !('test' in message.results[0]);
     const onDone = (error: Error | undefined): void => {
       // A refusal is final: the broker's has a reason code, and the library's, made for the broker's stated limits, leaves
       // the connection up. Any other error is the connection's, and the message will be sent again.

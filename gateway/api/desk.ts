@@ -1,10 +1,12 @@
 import type { Engine } from '../../runtime/engine.js';
 import type { GatewayStatus } from '../status.js';
+import type { WithAlerts } from './alert-routes.js';
 import type { Receipt } from './protocol.js';
 
 /** What the API may ask of a gateway: the engine's own calls, each made between two turns, and to take readings. */
 export interface Desk extends Pick<Engine, 'prepare' | 'execute' | 'follow'> {
   status(): GatewayStatus;
+  readonly withAlerts: WithAlerts;
   /** For each input that is fed by POST, by its route. */
   readonly inputs?: ReadonlyMap<string, (body: Buffer) => Promise<Receipt>>;
 }

@@ -18,17 +18,20 @@ export function checkSender({ headers: { host = '', origin } }: IncomingMessage)
 /** The `sql` of a JSON body. */
 export async function readSql(request: IncomingMessage): Promise<string> {
   const hint = 'send {"sql": "SELECT …"} as application/json';
+  const sql = ((await readJson(request, hint)) as { sql?: unknown } | null)?.sql;
+  if (typeof sql === 'string') return sql;
+  throw new Refusal(BAD_REQUEST, { code: 'bad-request', message: 'the body has no text named sql', hint });
+}
+
+export async function readJson(request: IncomingMessage, hint: string): Promise<unknown> {
   if (!/^application\/json\s*(;|$)/i.test(request.headers['content-type'] ?? ''))
     throw new Refusal(415, { code: 'bad-content-type', message: 'the body is not marked as JSON', hint });
   const body = await readBody(request);
-  let sql: unknown;
   try {
-    sql = JSON.parse(body.toString())?.sql;
+    return JSON.parse(body.toString());
   } catch {
     throw new Refusal(BAD_REQUEST, { code: 'bad-request', message: 'the body is not JSON', hint });
   }
-  if (typeof sql === 'string') return sql;
-  throw new Refusal(BAD_REQUEST, { code: 'bad-request', message: 'the body has no text named sql', hint });
 }
 
 /** The rest of a body that is too large is read and thrown away, since a client that is cut off never sees why. */

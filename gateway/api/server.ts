@@ -5,6 +5,7 @@ import type { Clock } from '../../drivers/clock.js';
 import type { Closable } from '../../drivers/transport.js';
 import { foldName } from '../../runtime/names.js';
 import { type Log, Troubles } from '../log.js';
+import { alertRoutes } from './alert-routes.js';
 import type { Desk } from './desk.js';
 import { Followers } from './followers.js';
 import { BAD_REQUEST, type Receipt, Refusal, ROUTES } from './protocol.js';
@@ -32,7 +33,9 @@ export async function startApi(address: Address, desk: Desk, clock: Clock, log: 
     [ROUTES.execute, (sql, response) => sendJson(response, 200, { done: desk.execute(sql) })],
     [ROUTES.follow, (sql, response, signal) => followers.add(sql, response, signal)],
   ]);
-  const paths = [...routes.keys(), ROUTES.status, ...(desk.inputs?.keys() ?? [])];
+  const alerts = alertRoutes(desk.withAlerts);
+  const readable = [ROUTES.status, ...[...alerts].flatMap(([path, { method }]) => (method === 'GET' ? path : []))];
+  const paths = [...routes.keys(), ROUTES.status, ...alerts.keys(), ...(desk.inputs?.keys() ?? [])];
   const open = new Set<AbortController>();
 
   const server = createServer(TIMEOUTS, async (request, response) => {
@@ -45,8 +48,10 @@ export async function startApi(address: Address, desk: Desk, clock: Clock, log: 
     let sql: string | undefined;
     try {
       checkSender(request);
-      const path = findPath(paths, request, response);
+      const path = findPath(paths, readable, request, response);
       if (path === ROUTES.status) return sendJson(response, 200, desk.status());
+      const alertRoute = alerts.get(path);
+      if (alertRoute !== undefined) return sendJson(response, 200, await alertRoute.answer(request));
       const post = desk.inputs?.get(path);
       if (post !== undefined) return sendReceipt(response, await post(await readBody(request)));
       sql = await readSql(request);
@@ -85,12 +90,17 @@ function sendReceipt(response: ServerResponse, receipt: Receipt): void {
 }
 
 /** The one of `paths` that is asked for, in any letter case as names are. */
-function findPath(paths: readonly string[], request: IncomingMessage, response: ServerResponse): string {
+function findPath(
+  paths: readonly string[],
+  readable: readonly string[],
+  request: IncomingMessage,
+  response: ServerResponse,
+): string {
   const asked = foldName(unescapeUrl((request.url ?? '').split('?')[0]));
   const path = paths.find((candidate) => foldName(candidate) === asked);
   const hint = `the routes are ${paths.join(', ')}`;
   if (path === undefined) throw new Refusal(404, { code: 'not-found', message: 'there is no such route', hint });
-  const method = path === ROUTES.status ? 'GET' : 'POST';
+  const method = readable.includes(path) ? 'GET' : 'POST';
   if (request.method === method) return path;
   response.setHeader('allow', method);
   throw new Refusal(405, { code: 'bad-method', message: `this route takes only ${method}`, hint });

@@ -9,14 +9,16 @@ import { refuseHoarding } from '../../runtime/sizing/hoarding.js';
 import { SECOND_MS } from '../../runtime/time.js';
 import { TimeZone } from '../../runtime/time-zone.js';
 import { DEFAULT_ADDRESS } from '../api/protocol.js';
+import { resolveBeacons } from './beacons.js';
 import type { ConfigContext } from './context.js';
 import { YamlDocument } from './document.js';
 import { resolveInput } from './inputs.js';
-import { resolveOutput } from './outputs.js';
+import { resolveOutput, warnOfUnheardAlerts } from './outputs.js';
 import { settleOverlaps } from './overlaps.js';
 import { configSchema } from './schema.js';
 import type { HttpSetup, InputSetup, Setup, StoreSetup } from './setup.js';
 import { resolveTables } from './tables.js';
+import { resolveHeartbeat } from './webhooks.js';
 
 const DEFAULT_QUOTA_BYTES = 1024 * 1024 * 1024;
 
@@ -55,6 +57,8 @@ export function loadSetup(
   const outputConfigs = config.outputs?.length ? config.outputs : [{ terminal: true }];
   const outputs = outputConfigs.map((output, index) => resolveOutput(output, ['outputs', index], context));
   warnOfOversights(inputs, context);
+  if (!isForReplay) warnOfUnheardAlerts(outputs, context);
+  const beacons = resolveBeacons(outputs, context);
   return {
     name: config.name,
     program,
@@ -66,6 +70,8 @@ export function loadSetup(
     tables: resolveTables(context),
     inputs: settleOverlaps(inputs, config),
     outputs,
+    beacons,
+    heartbeat: resolveHeartbeat(context),
     warnings: [...program.warnings, ...document.warnings],
   };
 }

@@ -8,31 +8,55 @@ import type { Path, YamlDocument } from './document.js';
 import { resolveMqtt } from './mqtt.js';
 import type { MqttConfig, OutputConfig } from './schema.js';
 import { isOverNetwork, type OutputSetup, type OutputTransport } from './setup.js';
+import { resolveWebhook } from './webhooks.js';
 
 const DEFAULT_ROTATE_BYTES = 100 * 1024 * 1024;
 
 /** What each kind of output can be told, beyond where it leads. */
 const OPTIONS = {
   mqtt: { formats: ['json', 'cbor'], keys: ['batch', 'latest'] },
+  webhook: { formats: ['json'], keys: [] },
   file: { formats: ['json'], keys: ['rotate'] },
   terminal: { formats: ['json', 'table'], keys: [] },
 } satisfies Record<OutputTransport['kind'], { formats: string[]; keys: (keyof OutputConfig)[] }>;
 
 export function resolveOutput(output: OutputConfig, path: Path, context: ConfigContext): OutputSetup {
   const { document, folder } = context;
-  const { mqtt, file, format, rotate = DEFAULT_ROTATE_BYTES } = output;
+  const { mqtt, webhook, file, format, rotate = DEFAULT_ROTATE_BYTES } = output;
   requireOneOf(output, Object.keys(OPTIONS), path, document);
   const queries = findQueries(output, path, context);
   let transport: OutputTransport;
   if (mqtt !== undefined) transport = resolveMqttOutput(output, mqtt, queries, path, context);
+  else if (webhook !== undefined) transport = resolveWebhook(webhook, queries, [...path, 'webhook'], context);
   else if (file !== undefined && file !== '-')
     transport = { kind: 'file', path: resolve(folder, file), bytesMax: rotate };
   else transport = { kind: 'terminal', format: format === 'cbor' ? undefined : format };
   checkOptions(output, transport.kind, path, document);
   for (const key of isOverNetwork(transport) ? [] : (['outbox', 'bandwidth'] as const))
     if (output[key] !== undefined) document.refuse([...path, key], `${key} is only for network outputs`, 'remove it');
-  const { outbox: outboxBytes, bandwidth } = output;
-  return { queries, takesAll: output.from === undefined, transport, outboxBytes, bandwidth };
+  const { outbox: outboxBytes, bandwidth, remind: remindMs, group: groupMs } = output;
+  for (const key of output.from === undefined || queries.some(({ alert }) => alert)
+    ? []
+    : (['remind', 'group'] as const))
+    if (output[key] !== undefined) document.refuse([...path, key], `${key} is only for outputs of alerts`, 'remove it');
+  if (groupMs !== undefined && output.latest)
+    document.refuse([...path, 'group'], 'latest needs each notice on its own topic', 'remove group');
+  return { queries, takesAll: output.from === undefined, transport, outboxBytes, bandwidth, remindMs, groupMs };
+}
+
+export function warnOfUnheardAlerts(
+  outputs: readonly OutputSetup[],
+  { document, config, program }: ConfigContext,
+): void {
+  const written = config.outputs?.length ? outputs : [];
+  for (const query of program.queries) {
+    if (query.alert === undefined || written.some(({ queries }) => queries.includes(query))) continue;
+    document.warnings.push({
+      code: 'unheard-alert',
+      message: `the alert ${query.name} has no output, so ${written.length > 0 ? 'nobody' : 'only the terminal'} will hear of it`,
+      hint: `add an entry with from: [${query.name}] under outputs`,
+    });
+  }
 }
 
 function findQueries({ from }: OutputConfig, path: Path, { document, program }: ConfigContext): readonly Query[] {

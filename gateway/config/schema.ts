@@ -8,6 +8,7 @@ import { parseBytes } from '../../runtime/bytes.js';
 import { BUDGET_BYTES_MIN } from '../../runtime/state/memory.js';
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../../runtime/time.js';
 import { parseBandwidth } from '../outbox/allowance.js';
+import { beaconKeys, heartbeat, pagingKeys, webhook } from './alerting-schema.js';
 
 const ADDRESS = /^(?:(\[[\da-fA-F:]+\]|[\w.-]+):)?(\d{1,5})$/;
 const MQTT_PROTOCOLS = ['mqtt:', 'mqtts:', 'tcp:', 'ws:', 'wss:'];
@@ -60,7 +61,7 @@ const mqttKeys = {
   keepAlive: duration(SECOND_MS, HOUR_MS, 'write a time such as 30s').optional(),
 };
 const wait = duration(0, DAY_MS, 'write a time such as 10s');
-const mqtt = section({ ...mqttKeys, topic }, MQTT_EXAMPLE);
+const mqtt = section({ ...mqttKeys, topic, ...beaconKeys }, MQTT_EXAMPLE);
 
 const serial = section(
   {
@@ -143,10 +144,12 @@ const output = section(
       .optional(),
     mqtt: mqtt.optional(),
     file: text('write the path of a file').optional(),
+    webhook: webhook.optional(),
     terminal: flag.optional(),
     format: choice(['json', 'cbor', 'table']).optional(),
     batch: flag.optional(),
     latest: flag.optional(),
+    ...pagingKeys,
     rotate: size.optional(),
     outbox: size.refine((bytes) => bytes >= OUTBOX_BYTES_MIN, { error: 'the least is 4KB' }).optional(),
     bandwidth: bandwidth.optional(),
@@ -177,6 +180,7 @@ export const configSchema = section(
     inputs: list(input),
     tables: z.record(z.string(), tableFile, { error: 'write it as { Sites: sites.csv }' }).nullish(),
     outputs: list(output),
+    heartbeat: heartbeat.optional(),
   },
   'lines of key: value, such as queries: queries.sql',
 );

@@ -4,9 +4,14 @@ const PLAIN = String.raw`.*?(?=,\s+\w+:\s|\s+\}[\s}\],]*$|$)`;
 
 /** Each has what to keep, and then what to hide. They go by the text, since it may be no YAML, or have a misspelt key. */
 const SECRETS = [
-  new RegExp(String.raw`(\b(?:pas+w\w*|pass|passph\w*|pwd|secret|token)["']?[ \t]*[:=]\s*)(${QUOTED}|${PLAIN})`, 'gim'),
+  new RegExp(
+    String.raw`(\b(?:pas+w\w*|pass|passph\w*|pwd|secret|token|authorization|api-?key)["']?[ \t]*[:=]\s*)(${QUOTED}|${PLAIN})`,
+    'gim',
+  ),
   /(:\/\/[^\s:@/]*:)(\S+)(?=@)/g,
   /(:\/\/[^\s?]*\?)([^\s"']+)/g,
+  // A webhook's path is often its only password.
+  /((?<!wss?):\/\/[^\s/"']+\/)([^\s"']+)/gi,
   /(PRIVATE KEY-----)([\s\S]+?)(?=-----END|$)/g,
 ];
 const VARIABLE = /^["']?\$\{\w+\}["']?$/;

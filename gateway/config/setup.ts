@@ -9,6 +9,8 @@ import type { Packing } from '../../drivers/mqtt/messages.js';
 import type { TopicTemplate } from '../../drivers/mqtt/topics.js';
 import type { OneWireSettings } from '../../drivers/one-wire/settings.js';
 import type { SerialSettings } from '../../drivers/serial/input.js';
+import type { Call } from '../../drivers/webhook/call.js';
+import type { WebhookSettings } from '../../drivers/webhook/output.js';
 import type { Problem } from '../../runtime/errors.js';
 import type { DateOrder } from '../../runtime/input/schema.js';
 import type { Program } from '../../runtime/planning/compile.js';
@@ -16,6 +18,8 @@ import type { Query } from '../../runtime/planning/query.js';
 import type { Bandwidth } from '../outbox/allowance.js';
 
 export const DEFAULT_MEMORY_BYTES = 32 * 1024 * 1024;
+/** Stands for the name in topics and bodies, where the config gives none. */
+export const UNNAMED_GATEWAY = 'gateway';
 
 export interface Setup {
   readonly name: string | undefined;
@@ -30,6 +34,8 @@ export interface Setup {
   readonly tables: readonly TableSetup[];
   readonly inputs: readonly InputSetup[];
   readonly outputs: readonly OutputSetup[];
+  readonly beacons: readonly BeaconSetup[];
+  readonly heartbeat: HeartbeatSetup | undefined;
   readonly warnings: readonly Problem[];
 }
 
@@ -82,6 +88,7 @@ export interface InputSetup extends ConfiguredDecoding {
 
 export type OutputTransport =
   | (MqttSetup & { readonly topic: TopicTemplate; readonly format: 'json' | 'cbor'; readonly packing: Packing })
+  | ({ readonly kind: 'webhook' } & WebhookSettings)
   | ({ readonly kind: 'file' } & FileSettings)
   | { readonly kind: 'terminal'; readonly format: 'json' | 'table' | undefined };
 
@@ -93,6 +100,22 @@ export interface OutputSetup {
   /** For a network output. Left out, it has an equal share of what the store allows for outboxes. */
   readonly outboxBytes?: number | undefined;
   readonly bandwidth?: Bandwidth | undefined;
+  /** With neither, each notice of an alert goes once, singly and at once. */
+  readonly remindMs?: number | undefined;
+  readonly groupMs?: number | undefined;
+}
+
+export interface HeartbeatSetup extends Call {
+  readonly everyMs: number;
+}
+
+/** The retained topics on which one broker hears of the gateway itself. */
+export interface BeaconSetup {
+  readonly transport: Extract<OutputTransport, MqttSetup>;
+  readonly statusTopic: string | undefined;
+  readonly activeTopic: string | undefined;
+  /** Those whose alerts are in the active set. */
+  readonly outputs: readonly OutputSetup[];
 }
 
 /** Whether its results wait in an outbox. */
@@ -100,11 +123,17 @@ export function isOverNetwork({ kind }: OutputTransport): boolean {
   return !['file', 'terminal', 'sqlite'].includes(kind);
 }
 
+export function describeBroker({ url }: MqttSetup): string {
+  return url === undefined ? 'the embedded broker' : describeUrl(url);
+}
+
 /** A way in or out, in a few words and with no secrets. */
 export function describeTransport(transport: InputTransport | OutputTransport): string {
   switch (transport.kind) {
     case 'mqtt':
-      return `${transport.topic.text} on ${transport.url === undefined ? 'the embedded broker' : describeUrl(transport.url)}`;
+      return `${transport.topic.text} on ${describeBroker(transport)}`;
+    case 'webhook':
+      return `the webhook at ${describeUrl(transport.url)}`;
     case 'serial':
     case 'file':
       return transport.path;

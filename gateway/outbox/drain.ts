@@ -32,6 +32,7 @@ export interface DrainHost {
   readonly clock: Clock;
   /** Something has happened that the next commit should record. */
   onProgress(): void;
+  onDelivered(results: readonly Result[]): void;
   onRefused(results: readonly Result[], reason: string): void;
 }
 
@@ -173,6 +174,7 @@ export class Drain {
       } else if (++parcel.sentCount < parcel.messages.length) this.#putBack([parcel]);
       else {
         this.deliveredCount += parcel.results.length;
+        this.#host.onDelivered(parcel.results);
         this.#settle(parcel.opened, parcel.results);
       }
       this.#host.onProgress();

@@ -17,6 +17,7 @@ import { PaneMerger } from './pane-merger.js';
 import { Relief } from './relief.js';
 import { LANES, type Lane, Shelf } from './shelf.js';
 import type { OutboxStatus } from './status.js';
+import { TestWatch } from './test-watch.js';
 
 const UNSIFTED_RESULTS_MAX = 10_000;
 /** So many results do not wait for the routine commit, which keeps memory flat and the link busy. */
@@ -57,6 +58,7 @@ export class Outbox implements Output {
   readonly #unsifted: Result[] = [];
   readonly #gathered = new Map<Lane, Bundler>();
   readonly #laneByQuery = new Map<string, Lane>();
+  readonly #tests = new TestWatch();
   readonly #shelf: Shelf;
   readonly #pace: Pace;
   readonly #lag: Lag;
@@ -76,7 +78,9 @@ export class Outbox implements Output {
     this.#drain = new Drain(sender, this.#shelf, this.#pace, {
       clock,
       onProgress: () => this.#onProgress(),
+      onDelivered: (results) => this.#tests.settle(results, undefined),
       onRefused: (results, reason) => {
+        this.#tests.settle(results, reason);
         this.#relief.drop(results, reason);
         store.want('later', () => this.#drain.pump());
       },
@@ -115,7 +119,14 @@ export class Outbox implements Output {
     this.#host.store.want(isUrgent ? 'now' : 'soon');
   }
 
+  /** Writes a notice like any other, and resolves to what has kept it from arriving, if anything has. */
+  test(notice: Result): Promise<string | undefined> {
+    this.write(notice);
+    return this.#tests.watch(notice, this.#host.clock, () => this.#fault);
+  }
+
   onStatus(status: LinkStatus): void {
+    if (!status.isUp) this.#tests.giveUp(status.reason);
     this.#fault = status.isUp ? undefined : status.reason;
     if (status.isUp) return void this.#drain.pump();
     this.#pace.rest();
@@ -145,6 +156,7 @@ export class Outbox implements Output {
       await within(clock, DRAIN_TIMEOUT_MS, drained);
     }
     this.#drain.stop();
+    this.#tests.giveUp('the gateway is stopping');
     await this.#sender.close();
     const { waiting } = this.status();
     if (waiting === 0) return;

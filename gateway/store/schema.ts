@@ -10,7 +10,9 @@ const STEPS: readonly string[] = [
    CREATE TABLE journal (id INTEGER PRIMARY KEY, sections BLOB NOT NULL);
    CREATE TABLE outbox (id INTEGER PRIMARY KEY, output INTEGER NOT NULL, lane INTEGER NOT NULL, count INTEGER NOT NULL,
      tier INTEGER NOT NULL, stored_ms INTEGER NOT NULL, done BLOB, body BLOB NOT NULL);
-   CREATE INDEX outbox_lanes ON outbox (output, lane);`,
+   CREATE INDEX outbox_lanes ON outbox (output, lane);
+   CREATE TABLE alerts (id INTEGER PRIMARY KEY, kind TEXT NOT NULL, name TEXT NOT NULL, item BLOB NOT NULL, UNIQUE (kind, name));
+   CREATE TABLE alert_history (id INTEGER PRIMARY KEY, signed INTEGER NOT NULL, entry BLOB NOT NULL);`,
 ];
 
 export const STORE_FORMAT: number = STEPS.length;

@@ -25,6 +25,13 @@ export class VirtualClock {
     return 0.999999;
   }
 
+  /** Moves on with no timer running, as on a machine that was suspended. Those that came due run at the next `pass`. */
+  leap(durationMs) {
+    this.monotonicMs += durationMs;
+    this.wallMs += durationMs;
+    for (const timer of this.#timers) timer.dueMs = Math.max(timer.dueMs, this.monotonicMs);
+  }
+
   /** Runs each timer that comes due, and the promises that it settles. */
   async pass(durationMs) {
     const endMs = this.monotonicMs + durationMs;

@@ -18,6 +18,7 @@ export async function startVirtualGateway(files, overrides = {}, { folder, clock
       flush() {},
       close,
     }),
+    openBeacon: async (_, __, events) => events.onStatus({ isUp: true }) ?? { refresh() {}, close },
     ...overrides,
   };
   const log = (_, message) => rig.logs.push(message);

@@ -1,0 +1,99 @@
+import type { Engine } from '../../runtime/engine.js';
+import type { Program } from '../../runtime/planning/compile.js';
+import type { Result } from '../../runtime/results.js';
+import { type Setup, UNNAMED_GATEWAY } from '../config/setup.js';
+import { UNUSABLE_ALERT } from '../inputs/built-ins.js';
+import type { UnusableSensors } from '../inputs/unusable.js';
+import { AlertActions } from './actions.js';
+import { Beacons, type BeaconsHost } from './beacons.js';
+import { AlertDesk } from './desk.js';
+import { Heartbeat } from './heartbeat.js';
+import type { AlertsStatus } from './protocol.js';
+import { builtInAlerts, type Rule, ruleOf } from './scope.js';
+
+export interface AlertsHost extends Omit<BeaconsHost, 'rules' | 'raised' | 'dismiss' | 'forget'> {
+  engine(): Pick<Engine, 'program' | 'raised' | 'dismiss' | 'forget'>;
+  readonly unusable: UnusableSensors;
+}
+
+/** All that a gateway does so that an alert, or its own death, reaches someone. */
+export class GatewayAlerts {
+  #heartbeat: Heartbeat | undefined;
+  #known: { readonly program: Program; readonly rules: readonly Rule[] } | undefined;
+  readonly #desk: AlertDesk;
+  readonly #actions: AlertActions;
+  readonly #beacons: Beacons;
+  readonly #setup: Setup;
+  readonly #host: AlertsHost;
+
+  constructor(setup: Setup, host: AlertsHost) {
+    [this.#setup, this.#host] = [setup, host];
+    const { engine, unusable } = host;
+    const deskHost: BeaconsHost = {
+      ...host,
+      rules: () => this.#rules(),
+      raised: () => [...engine().raised(), ...unusable.raised()],
+      dismiss: (query, id, reason) => engine().dismiss(query, id, reason),
+      forget: (query, key) =>
+        query === UNUSABLE_ALERT
+          ? unusable.acquit(String(key.stream), String(key.sensor), 'forgotten')
+          : engine().forget(query, key),
+    };
+    this.#desk = new AlertDesk(deskHost);
+    this.#actions = new AlertActions(this.#desk, deskHost, setup.program.streams[0]?.zone);
+    this.#beacons = new Beacons(this.#desk, deskHost);
+  }
+
+  /** To be called once the outputs are open and the engine has its state back. */
+  resume(): void {
+    this.#desk.resume();
+  }
+
+  /** To be called once the start can no longer fail, or a gateway that never gets going would look alive. Gives the first news of each broker. */
+  async announce(): Promise<Promise<void>[]> {
+    const { beacons, heartbeat, name = UNNAMED_GATEWAY } = this.#setup;
+    const tries: Promise<void>[] = [];
+    this.#heartbeat = heartbeat && new Heartbeat(heartbeat, this.#host);
+    this.#heartbeat?.turn();
+    for (const beacon of beacons) tries.push((await this.#beacons.open(beacon, name)).firstTried);
+    return tries;
+  }
+
+  take(result: Result): void {
+    this.#desk.take(result);
+  }
+
+  turn(): void {
+    this.#desk.turn();
+    this.#beacons.turn();
+    this.#heartbeat?.turn();
+  }
+
+  /** Resolves once what was done is committed. */
+  async act<Outcome>(action: (actions: AlertActions) => Outcome | Promise<Outcome>): Promise<Outcome> {
+    const outcome = await action(this.#actions);
+    await new Promise<void>((resolve) => this.#host.store.want('now', resolve));
+    return outcome;
+  }
+
+  status(): AlertsStatus {
+    return { ...this.#desk.counts(), heartbeatFault: this.#heartbeat?.problem };
+  }
+
+  /** Comes before the last commit. */
+  finish(): void {
+    this.#heartbeat?.close();
+    this.#desk.close();
+  }
+
+  close(): Promise<void> {
+    return this.#beacons.close();
+  }
+
+  #rules(): readonly Rule[] {
+    const program = this.#host.engine().program;
+    if (this.#known?.program !== program)
+      this.#known = { program, rules: [...program.queries, ...builtInAlerts(program)].flatMap(ruleOf) };
+    return this.#known.rules;
+  }
+}

@@ -1,0 +1,238 @@
+import type { Notice } from '../../drivers/notice.js';
+import { refuse } from '../../runtime/errors.js';
+import { findByName } from '../../runtime/names.js';
+import type { Row } from '../../runtime/values.js';
+import { Troubles } from '../log.js';
+import { AlertHistory } from './history.js';
+import type { DeskHost } from './host.js';
+import type { Acknowledgement, AlertCounts, ListedAlert, Silence } from './protocol.js';
+import { Reminders } from './reminders.js';
+import { covers, nameOfScope } from './scope.js';
+import { StoredMap } from './stored-map.js';
+import { Storms } from './storms.js';
+
+export const RAISED_MAX = 10_000;
+const SILENCES_MAX = 256;
+
+interface Raised {
+  readonly id: string;
+  readonly query: string;
+  readonly key: Row;
+  readonly sinceMs: number;
+  /** The latest. */
+  readonly notice: Notice;
+  /** What the outputs last heard of it, and when by the clock of the reminders. */
+  readonly told?: { readonly op: Notice['op']; readonly atMs: number } | undefined;
+  readonly acknowledged?: Acknowledgement | undefined;
+}
+
+/**
+ * Stands between the engine's alerts and the outputs, and knows who has been told what. All that it keeps is committed
+ * with the notices that it wrote, so a restart neither repeats one nor skips one.
+ *
+ * A silence holds notices back and drops none that matter: what still stands at its end is told then, and a clear
+ * goes to whoever heard the fire. Memory: `RAISED_MAX` alerts; the notices of any more pass straight through.
+ */
+export class AlertDesk {
+  readonly history: AlertHistory;
+  /** Goes up whenever `list` would give something else. */
+  version = 0;
+  #unlistedCount = 0;
+  #silenceList: Silence[];
+  readonly #raised: StoredMap<Raised>;
+  /** The id of each raised key, by the name of its scope. */
+  readonly #ids = new Map<string, string>();
+  /** The ids that the store had at the start and the engine did not. */
+  readonly #orphans = new Set<string>();
+  readonly #silences: StoredMap<Silence>;
+  readonly #storms: Storms;
+  readonly #reminders: Reminders;
+  readonly #troubles: Troubles;
+  readonly #host: DeskHost;
+
+  constructor(host: DeskHost) {
+    const { store, clock, log } = host;
+    this.#host = host;
+    this.history = new AlertHistory(store);
+    this.#raised = new StoredMap('raised alert', store, log);
+    this.#silences = new StoredMap('silence', store, log);
+    this.#silenceList = this.#silences.values();
+    this.#storms = new Storms(host);
+    this.#reminders = new Reminders(host, Math.max(0, ...this.#raised.values().map(({ told }) => told?.atMs ?? 0)));
+    this.#troubles = new Troubles(clock, log);
+    for (const alert of this.#raised.values()) this.#ids.set(nameOfScope(alert), alert.id);
+  }
+
+  get silences(): readonly Silence[] {
+    return this.#silenceList;
+  }
+
+  /**
+   * Goes on from what the store and the engine have, which differ only after damage. An alert that the engine has lost
+   * stays raised here, since nobody knows that it is over, until it is acknowledged or its key fires again.
+   */
+  resume(): void {
+    this.#storms.resume();
+    const known = this.#host.raised();
+    const ids = new Set(known.map(({ id }) => id));
+    for (const { id } of this.#raised.values()) if (!ids.has(id)) this.#orphans.add(id);
+    for (const { query, id, row, severity, sinceMs, isStale } of known) {
+      const alert = this.#raised.get(id);
+      const notice: Notice = { query, time: sinceMs, op: isStale ? 'stale' : 'fire', row, id, severity };
+      if (alert !== undefined) {
+        if (alert.notice.severity !== severity) this.#keep({ ...alert, notice: { ...alert.notice, severity } });
+      } else if (this.#raised.size < RAISED_MAX) {
+        this.#keep({ ...this.#admit(notice, id), told: { op: notice.op, atMs: this.#reminders.nowMs() } });
+      }
+    }
+  }
+
+  /** Takes an alert's result. */
+  take(notice: Notice): void {
+    const { id = '', op, time, query, reason } = notice;
+    const known = this.#raised.get(id);
+    // An engine that has lost its last moments may say again what it has said.
+    if (known?.notice.op === op) return;
+    const alert = { ...(known ?? this.#admit(notice, id)), notice };
+    let isHeld = false;
+    if (op === 'clear') {
+      isHeld = known !== undefined && known.told === undefined;
+      if (known !== undefined) this.#drop(known);
+      if (!isHeld) this.#send(notice);
+    } else if (known === undefined && this.#raised.size >= RAISED_MAX) {
+      this.#unlistedCount++;
+      this.#troubles.add('full', () => `${RAISED_MAX} alerts are raised, and more can be neither listed nor silenced`);
+      this.#send(notice);
+    } else {
+      isHeld = this.#silencedUntil(alert) !== undefined;
+      if (isHeld) this.#keep(alert);
+      else this.#tell(alert);
+    }
+    const event = op as 'fire' | 'stale' | 'clear';
+    this.history.add({ time, event, query, key: alert.key, id, reason, silenced: isHeld || undefined });
+    this.#host.store.want('now');
+  }
+
+  /** Does what has come due. */
+  turn(): void {
+    const { wallMs, monotonicMs } = this.#host.clock.read();
+    for (const silence of this.#silenceList) if (silence.until <= wallMs) this.unsilence(silence);
+    this.#reminders.round((isDue) => this.#remind(isDue));
+    this.#storms.release(monotonicMs);
+  }
+
+  /** Lets go of what waits to be grouped. */
+  close(): void {
+    this.#storms.release(Infinity);
+  }
+
+  /** Oldest first. */
+  list(): ListedAlert[] {
+    const listed = this.#raised.values().map((alert) => {
+      const { id, query, key, sinceMs: since, notice, acknowledged } = alert;
+      const { severity, op, row } = notice;
+      const silencedUntil = this.#silencedUntil(alert);
+      return { id, query, key, severity, since, stale: op === 'stale', row, acknowledged, silencedUntil };
+    });
+    return listed.sort((one, other) => one.since - other.since);
+  }
+
+  counts(): AlertCounts {
+    const alerts = this.list();
+    return {
+      raised: alerts.length,
+      acknowledged: alerts.filter(({ acknowledged }) => acknowledged).length,
+      silenced: alerts.filter(({ silencedUntil }) => silencedUntil).length,
+      unlisted: this.#unlistedCount,
+    };
+  }
+
+  acknowledge(id: string, acknowledged: Acknowledgement): void {
+    const alert = this.#raised.get(id);
+    if (alert !== undefined) this.#keep({ ...alert, acknowledged });
+  }
+
+  /** Clears an alert that the engine will not. */
+  clear(id: string, reason: string): void {
+    const alert = this.#raised.get(id);
+    if (alert === undefined) return;
+    const { query, row, severity } = alert.notice;
+    this.take({ query, time: this.#host.clock.read().wallMs, op: 'clear', row, id, severity, reason });
+  }
+
+  /** It takes the place of one with the same scope. */
+  silence(silence: Silence): void {
+    const name = nameOfScope(silence);
+    if (this.#silences.size >= SILENCES_MAX && this.#silences.get(name) === undefined)
+      refuse('too-many', undefined, `there are ${SILENCES_MAX} silences already`, 'end some, or silence a whole alert');
+    this.#silences.set(name, silence);
+    this.#silenceList = this.#silences.values();
+    this.version++;
+  }
+
+  unsilence(silence: Silence): void {
+    this.#silences.delete(nameOfScope(silence));
+    this.#silenceList = this.#silences.values();
+    this.version++;
+    for (const alert of this.#raised.values()) {
+      const isNews = alert.told?.op !== alert.notice.op && alert.acknowledged === undefined;
+      if (isNews && this.#silencedUntil(alert) === undefined) this.#tell(alert);
+    }
+  }
+
+  /** Makes way for a new id. A key has one at a time, so any other is one that the engine no longer knows. */
+  #admit(notice: Notice, id: string): Raised {
+    const { query, row, time, op } = notice;
+    const names = findByName(this.#host.rules(), query)?.keys.map(({ name }) => name) ?? Object.keys(row);
+    const key = Object.fromEntries(names.map((name) => [name, row[name]]));
+    const earlier = op === 'clear' ? undefined : this.#raised.get(this.#ids.get(nameOfScope({ query, key })) ?? '');
+    if (earlier !== undefined && this.#orphans.has(earlier.id)) this.clear(earlier.id, 'replaced');
+    // A key that the engine has no room for fires at each reading, and is promised no clear.
+    else if (earlier !== undefined) this.#drop(earlier);
+    return { id, query, key, sinceMs: time, notice };
+  }
+
+  #keep(alert: Raised): void {
+    this.#raised.set(alert.id, alert);
+    this.#ids.set(nameOfScope(alert), alert.id);
+    this.version++;
+  }
+
+  #drop(alert: Raised): void {
+    this.#raised.delete(alert.id);
+    this.#ids.delete(nameOfScope(alert));
+    this.#orphans.delete(alert.id);
+    this.version++;
+  }
+
+  #tell(alert: Raised): void {
+    this.#keep({ ...alert, told: { op: alert.notice.op, atMs: this.#reminders.nowMs() } });
+    this.#send(alert.notice);
+  }
+
+  #send(notice: Notice): void {
+    for (const recipient of this.#host.recipientsOf(notice)) this.#storms.send(recipient, notice);
+    this.#host.store.want('now');
+  }
+
+  #remind(isDue: (toldMs: number, periodMs: number) => boolean): boolean {
+    let hasSent = false;
+    for (const alert of this.#raised.values()) {
+      const { notice, told, acknowledged } = alert;
+      if (told === undefined || acknowledged !== undefined) continue;
+      for (const recipient of this.#host.recipientsOf(notice)) {
+        const { remindMs } = recipient.setup;
+        if (remindMs === undefined || !isDue(told.atMs, remindMs)) continue;
+        if (this.#silencedUntil(alert) !== undefined) continue;
+        this.#storms.send(recipient, { ...notice, reminder: true });
+        hasSent = true;
+      }
+    }
+    return hasSent;
+  }
+
+  #silencedUntil(alert: Raised): number | undefined {
+    const ends = this.#silenceList.flatMap((silence) => (covers(silence, alert) ? silence.until : []));
+    return ends.length > 0 ? Math.max(...ends) : undefined;
+  }
+}
