@@ -168,7 +168,7 @@ export class GatewayInput implements InputEvents {
   #push(batch: Batch, origins: readonly Delivery[]): void {
     const { backlog, unusable, clock } = this.#host;
     const untimely = this.#host.push(batch);
-    backlog?.note(batch, clock.read().wallMs);
+    backlog?.note(batch, clock.read());
     if (untimely.length === 0 && unusable.isEmpty) return;
     for (let reading = 0, next = 0; reading < batch.length; reading++) {
       const [origin, sensor] = [origins[reading], sensorAt(batch, reading, this.#sensorColumns)];

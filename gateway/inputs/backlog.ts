@@ -1,5 +1,6 @@
 import type { LinkStatus } from '../../drivers/transport.js';
 import type { Batch } from '../../runtime/input/batch.js';
+import type { ClockReading } from '../../runtime/input/watermark.js';
 import { MINUTE_MS, SECOND_MS } from '../../runtime/time.js';
 
 const WAIT_MS = 10 * SECOND_MS;
@@ -17,6 +18,7 @@ export class Backlog {
   #isUp = false;
   /** Undefined while nothing is awaited. */
   #sinceMs: number | undefined;
+  #heardMs = -Infinity;
   #newestMs = -Infinity;
   #review = { atMs: 0, newestMs: -Infinity };
   readonly #waitMs: number;
@@ -34,7 +36,8 @@ export class Backlog {
     this.#isUp = isUp;
   }
 
-  note(batch: Batch, wallMs: number): void {
+  note(batch: Batch, { wallMs, monotonicMs }: ClockReading): void {
+    this.#heardMs = monotonicMs;
     for (let reading = 0; reading < batch.length; reading++) {
       const timeMs = batch.timeOf(reading);
       // One from a fast clock would hide the progress of the others.
@@ -44,7 +47,9 @@ export class Backlog {
 
   isAwaited(nowMs: number): boolean {
     if (this.#sinceMs === undefined) return false;
-    const limitMs = this.#waitMs + (this.#isUp ? DRAIN_MS_MAX : 0);
+    // A link is up once the subscription is answered, and that answer comes behind the backlog.
+    const isDraining = this.#isUp || nowMs - this.#heardMs < REVIEW_MS;
+    const limitMs = this.#waitMs + (isDraining ? DRAIN_MS_MAX : 0);
     if (nowMs - this.#sinceMs >= limitMs || (this.#isUp && this.#hasCaughtUp(nowMs))) this.#sinceMs = undefined;
     return this.#sinceMs !== undefined;
   }

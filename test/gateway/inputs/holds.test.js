@@ -44,6 +44,19 @@ test.each([1, 2])(
   },
 );
 
+test('a backlog that comes before the subscription is answered is waited for beyond the wait', async () => {
+  const { inputs, read, seconds, total, clock } = await start(subscription('R', 'a'), subscription('R', '+'));
+  const queued = [];
+  inputs[0].onStatus(DOWN);
+  await seconds(9, (nowMs) => [queued.push(nowMs), read(1)]);
+  for (const time of queued) {
+    read(0, time);
+    await clock.pass(500);
+  }
+  await clock.pass(3000);
+  expect(total()).toBe(18);
+});
+
 test.each([
   ['stays away', 10, () => {}],
   ['has nothing', 3, (input) => input.onStatus(RESUMED)],
