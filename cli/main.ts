@@ -115,6 +115,17 @@ signed(alertsCommand('test', "send a marked notice through an alert's outputs, a
   .action(async (name, key, options) => exitWith((await import('./alerts.js')).test([name, ...key], options)));
 
 weir
+  .command('export')
+  .description('write out what Weir has, for other programs')
+  .command('csv')
+  .description("write a stream's history from a running gateway as CSV")
+  .argument('<stream>', 'a stream that has RETAIN')
+  .option('--from <time>', 'start at this time, as Unix time or 2024-05-01T10:15:00Z')
+  .option('--to <time>', 'end just before this time')
+  .addOption(urlOption())
+  .action(async (stream, options) => exitWith((await import('./export-csv.js')).exportCsv(stream, options)));
+
+weir
   .command('explain')
   .description('draw the plan of each query, and tell the most memory that it can take')
   .argument('<queries>', 'the queries file')

@@ -1,5 +1,6 @@
 import { describeCounts, describeExcesses } from '../drivers/reports.js';
 import { plural, printable } from '../drivers/text.js';
+import { describeHistory } from '../gateway/history/status.js';
 import { describeOutput } from '../gateway/outbox/status.js';
 import type { GatewayStatus } from '../gateway/status.js';
 import { formatBytes } from '../runtime/bytes.js';
@@ -36,6 +37,7 @@ function describeStatus(found: GatewayStatus): string[] {
     ),
     ...section('Alerts', describeAlerts(found.alerts)),
     ...section('Outputs', found.outputs.map(describeOutput)),
+    ...section('History', describeHistory(found.history)),
     ...section('Past a limit', describeExcesses(found)),
     ...section(
       'Declarations that would cover what has come so far',

@@ -21,6 +21,9 @@ export interface ColumnSettings {
   readonly clock?: 'payload' | 'arrival' | undefined;
 }
 
+/** The field in which archives and exports give a reading's time, where `time` would be taken for one of its columns. */
+export const OWN_TIME_NAME = 'weir_time';
+
 /** What recordings and payloads usually call their time. */
 export const TIME_NAMES: readonly string[] = ['time', 'timestamp'];
 

@@ -16,6 +16,7 @@ import { GatewayAlerts } from './alerts/alerts.js';
 import type { Desk } from './api/desk.js';
 import { type Receipt, Refusal, UNAVAILABLE } from './api/protocol.js';
 import { DEFAULT_MEMORY_BYTES, type HttpSetup, type Setup, type TableSetup } from './config/setup.js';
+import { History } from './history/history.js';
 import type { GatewayInput } from './input.js';
 import { GatewayInputs } from './inputs/inputs.js';
 import { type Log, Troubles } from './log.js';
@@ -52,6 +53,7 @@ export class Gateway {
   #reportedAtMs: number;
   readonly #store: Store;
   readonly #journal: Journal;
+  readonly #history: History;
   readonly #engine: Engine;
   readonly #pacer: Pacer;
   readonly #inputs: GatewayInputs;
@@ -104,6 +106,13 @@ export class Gateway {
       unusable: this.#inputs.unusable,
       recipientsOf: (notice) => this.#outputs.recipientsOf(notice),
     });
+    this.#history = new History(setup.history, {
+      ...host,
+      store: this.#store,
+      journal: this.#journal,
+      wake: () => this.#wake(),
+      currentProgram: () => this.#engine.program,
+    });
     this.#fullTables = new Troubles(host.clock, host.log);
     this.#unmatched = new UnmatchedKeys(
       () => host.clock.read().monotonicMs,
@@ -112,6 +121,7 @@ export class Gateway {
     this.#engine = new Engine(setup.program, {
       name: setup.name,
       memoryBytes: setup.memoryBytes ?? DEFAULT_MEMORY_BYTES,
+      history: this.#history,
       surveys: true,
       wantsPanes: (query) => this.#outputs.wantsPanes(query),
       refusesHoarding: true,
@@ -186,7 +196,9 @@ export class Gateway {
       status: () => ({
         ...statusOfGateway(this.#setup.name, this.#engine, this.#inputs.running, this.#outputs.status()),
         alerts: this.#alerts.status(),
+        history: this.#history.status(),
       }),
+      history: this.#history,
       withAlerts: (action) => this.#between(() => this.#alerts.act(action)),
       inputs: new Map(
         this.#inputs.running.flatMap((input) => {
@@ -232,12 +244,14 @@ export class Gateway {
     this.#store.commit();
     await this.#outputs.close();
     await this.#alerts.close();
+    await this.#history.close();
     await this.#journal.close();
     this.#store.close();
     await this.#broker?.close();
   }
 
   #write(result: Result): void {
+    this.#history.hear(result);
     if (result.id === undefined) this.#outputs.write(result);
     else this.#alerts.take(result);
   }
@@ -298,6 +312,7 @@ export class Gateway {
     const now = this.#host.clock.read();
     this.#pacer.work(now);
     this.#alerts.turn();
+    this.#history.work();
     this.#outputs.flush();
     if (this.#store.dueMs <= this.#host.clock.read().monotonicMs) this.#store.commit();
     this.#journal.snapshotIfDue();

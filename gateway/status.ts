@@ -1,9 +1,11 @@
 /** How a gateway is faring: as data for its API, and as lines for its log. */
+
 import { describeCounts, describeTableCounts } from '../drivers/reports.js';
 import type { Engine } from '../runtime/engine.js';
 import type { StreamCounts } from '../runtime/input/source.js';
 import type { EngineStatus, StreamStatus } from '../runtime/status.js';
 import type { AlertsStatus } from './alerts/protocol.js';
+import type { HistoryStatus } from './history/status.js';
 import type { GatewayInput } from './input.js';
 import type { OutputStatus } from './outbox/status.js';
 
@@ -13,6 +15,7 @@ export interface GatewayStatus extends EngineStatus {
   readonly streams: readonly (StreamStatus & { readonly rejected: Readonly<Record<string, number>> })[];
   readonly outputs: readonly OutputStatus[];
   readonly alerts: AlertsStatus;
+  readonly history: HistoryStatus;
 }
 
 function feeding(name: string, inputs: readonly GatewayInput[]): GatewayInput[] {
@@ -30,7 +33,7 @@ export function statusOfGateway(
   engine: Engine,
   inputs: readonly GatewayInput[],
   outputs: readonly OutputStatus[],
-): Omit<GatewayStatus, 'alerts'> {
+): Omit<GatewayStatus, 'alerts' | 'history'> {
   const status = engine.status();
   const streams = status.streams.map((stream) => {
     const rejected: Record<string, number> = {};

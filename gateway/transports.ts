@@ -98,8 +98,10 @@ export function systemTransports(clock: Clock): Transports {
       return new MqttBeacon({ ...settings, endpoint: endpointOf(transport), encode }, clock, events);
     },
 
-    async openOutput({ transport }, events, currentQueries) {
+    async openOutput({ transport, queries }, events, currentQueries) {
       if (transport.kind === 'file') return new FileOutput(transport);
+      if (transport.kind === 'sqlite')
+        return new (await import('./sqlite-output.js')).SqliteOutput(transport, queries, events, currentQueries);
       if (transport.kind === 'terminal') return openTerminalOutput(transport.format, currentQueries, clock, events);
       if (transport.kind === 'webhook')
         return new (await import('../drivers/webhook/output.js')).WebhookOutput(

@@ -1,6 +1,7 @@
 import type { RaisedAlert } from './alerts/alert-state.js';
 import type { StatusEvent } from './budget/status-stream.js';
 import { refuse } from './errors.js';
+import type { HistoryKeeper } from './history/keeper.js';
 import { Batch, type Rejection } from './input/batch.js';
 import type { StreamSchema } from './input/schema.js';
 import type { StreamCounts, Untimely } from './input/source.js';
@@ -48,6 +49,8 @@ export interface EngineOptions {
   /** The rows that one stream may hold back for reordering, and that it may keep for RETAIN. At most half the budget each. */
   readonly reorderBytesMax?: number | undefined;
   readonly retainBytesMax?: number | undefined;
+  /** Keeps the streams that say RETAIN, in place of memory. New queries start warm from it. */
+  readonly history?: HistoryKeeper | undefined;
   /** False keeps no readings that only a question could want, beyond those of RETAIN. */
   readonly expectsQuestions?: boolean | undefined;
   /** True counts each stream's keys for `status`, at the cost of a hash for each reading. */
@@ -94,6 +97,7 @@ export class Engine {
         memoryBytes,
         reorderBytesMax: Math.min(memoryBytes / 2, options.reorderBytesMax ?? 16 * MEBIBYTE),
         retainBytesMax: Math.min(memoryBytes / 2, options.retainBytesMax ?? 16 * MEBIBYTE),
+        history: options.history,
         lentBytesMax: options.expectsQuestions === false ? 0 : Math.min(memoryBytes / 8, 16 * MEBIBYTE),
         onStatus: this.#listeners.guard(options.onStatus),
         onUntimely: this.#listeners.guard(options.onUntimely),
@@ -237,7 +241,7 @@ export class Engine {
 
   /** Answers a one-time question from what is held now. */
   ask(sql: string, limits?: Partial<QuestionLimits>): Answer {
-    return answer(this.prepare(sql), limits, this.program.catalog.functions);
+    return answer(this.prepare(sql), limits, this.program.catalog.functions, this.#runner.settings.history?.fetch);
   }
 
   /** The quick half of `ask`: a copy of all that the question needs, for `answer` to work on in another thread. */

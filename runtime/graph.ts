@@ -48,7 +48,12 @@ export interface Owner {
   readonly consumer?: Consumer;
   readonly standing?: Standing;
   readonly isAlert?: boolean;
+  /** Hears that one of its steps has thrown. */
+  readonly onFault?: () => void;
 }
+
+/** Picks the feed for a step, which may be a new node that is `running` on some plan. Undefined leaves it to the graph. */
+export type Choose = (plan: Plan, open: (running: Plan) => Node) => Feed | undefined;
 
 export interface GraphContext {
   readonly budget: Budget;
@@ -102,10 +107,10 @@ export class Graph {
   }
 
   /** `beforeStart` is shown where the plan's rows come out, before any is sent. */
-  add(owner: Owner, beforeStart?: (end: Feed) => void): Feed {
+  add(owner: Owner, beforeStart?: (end: Feed) => void, choose?: Choose): Feed {
     const edges: [Feed, Consumer][] = [];
     try {
-      const end = this.#build(owner.plan, edges);
+      const end = this.#build(owner.plan, edges, choose);
       this.ends.set(owner, end);
       claim(end, owner);
       if (owner.consumer !== undefined) edges.push([end, owner.consumer]);
@@ -168,9 +173,24 @@ export class Graph {
     for (const { owners } of this.nodes) owners.clear();
     for (const [owner, end] of this.ends) claim(end, owner);
     this.#dropUnowned();
-    const renewed = new Set<Lapses>();
-    for (const { lapses } of this.nodes) lapses.renew(renewed);
+    this.#renewLapses();
     this.#connect(edges);
+  }
+
+  /** Has the steps that read one feed go on with another, which has given the same rows so far. */
+  rewire(from: Feed, to: Feed): void {
+    for (const node of this.nodes) {
+      for (const [place, input] of node.inputs.entries()) {
+        if (input !== from) continue;
+        from.outlet.disconnect(node.operator.port(place));
+        to.outlet.connect(node.operator.port(place));
+        node.inputs = node.inputs.with(place, to);
+        for (const owner of node.owners) claim(to, owner);
+        if (isNode(to)) node.lapses.addInput(to.lapses);
+      }
+    }
+    this.version++;
+    this.#renewLapses();
   }
 
   /** Those that cannot go on without a consumer. */
@@ -181,13 +201,13 @@ export class Graph {
     return node === undefined ? [...this.ends.keys()].filter((owner) => owner.consumer === consumer) : [...node.owners];
   }
 
-  #build(plan: Plan, edges: [Feed, Consumer][]): Feed {
-    const found = this.#context.feedOf(plan) ?? this.running(plan);
-    return found ?? this.#open(plan, plan, this.#buildInputs(plan, edges), edges);
+  #build(plan: Plan, edges: [Feed, Consumer][], choose?: Choose): Feed {
+    const open = (running: Plan): Node => this.#open(plan, running, this.#buildInputs(running, edges, choose), edges);
+    return choose?.(plan, open) ?? this.#context.feedOf(plan) ?? this.running(plan) ?? open(plan);
   }
 
-  #buildInputs(plan: Plan, edges: [Feed, Consumer][]): Feed[] {
-    return plan.inputs.map((input) => this.#build(input, edges));
+  #buildInputs(plan: Plan, edges: [Feed, Consumer][], choose?: Choose): Feed[] {
+    return plan.inputs.map((input) => this.#build(input, edges, choose));
   }
 
   #open(plan: Plan, running: Plan, inputs: readonly Feed[], edges: [Feed, Consumer][]): Node {
@@ -247,6 +267,11 @@ export class Graph {
     }
   }
 
+  #renewLapses(): void {
+    const renewed = new Set<Lapses>();
+    for (const { lapses } of this.nodes) lapses.renew(renewed);
+  }
+
   #openAccount(): Account {
     const account = new Account(this.#context.budget);
     account.workMax = this.#context.workMax ?? Infinity;
@@ -266,8 +291,9 @@ export class Graph {
       retire(node);
       node.edgeAccount.close();
       this.nodes.delete(node);
-      if (this.#byFingerprint.get(node.plan.fingerprint) === node) this.#byFingerprint.delete(node.plan.fingerprint);
     }
+    this.#byFingerprint.clear();
+    for (const node of this.nodes) this.#byFingerprint.set(node.plan.fingerprint, node);
   }
 
   #catchUp({ outlet, holder }: Feed, consumer: Consumer): void {

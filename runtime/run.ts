@@ -4,6 +4,7 @@ import type { Governor } from './budget/governor.js';
 import type { StatusEvent } from './budget/status-stream.js';
 import type { Functions } from './functions/registry.js';
 import type { Feed, Graph, Owner } from './graph.js';
+import type { HistoryKeeper } from './history/keeper.js';
 import type { Inputs } from './input/inputs.js';
 import type { Untimely } from './input/source.js';
 import type { Program } from './planning/compile.js';
@@ -40,6 +41,7 @@ export interface RunnerSettings extends QueryListeners {
   readonly reorderBytesMax: number;
   readonly retainBytesMax: number;
   readonly lentBytesMax: number;
+  readonly history: HistoryKeeper | undefined;
   readonly onUntimely: (reading: Untimely) => void;
   readonly onUnmatched: ((reading: Unmatched) => void) | undefined;
   readonly onStatus: (event: StatusEvent) => void;

@@ -6,6 +6,8 @@ import { STATUS_STREAM } from './budget/status-stream.js';
 import { messageOf, WeirError } from './errors.js';
 import { fingerprint } from './fingerprint.js';
 import { type Feed, Graph, type GraphContext, informedSince, isNode, type Node, type Owner } from './graph.js';
+import { Retention, retainInMemory } from './history/retention.js';
+import { addWarm, type Warming } from './history/warm-up.js';
 import { Batch } from './input/batch.js';
 import { Inputs } from './input/inputs.js';
 import type { StreamSchema } from './input/schema.js';
@@ -18,13 +20,14 @@ import { paneFinderOf } from './partials/pane-finder.js';
 import { readableOf, UNIT_TABLE } from './planning/catalog.js';
 import { builtInAlert, type Program, sizesOf } from './planning/compile.js';
 import { memoryMsOf } from './planning/memory-span.js';
-import { makePlan, type Plan } from './planning/plan.js';
+import type { Plan } from './planning/plan.js';
 import { NO_REACH, type Query } from './planning/query.js';
 import { Pools } from './pools.js';
 import { Publisher, type Result } from './results.js';
-import type { QueryListeners, Run, RunnerSettings, Workings } from './run.js';
+import type { QueryListeners, Run, RunnerSettings } from './run.js';
 import { Heritage } from './saving/heritage.js';
 import type { Snapshot } from './saving/snapshot.js';
+import type { ColumnMap } from './saving/tape.js';
 import type { Sizes } from './sizing/sizes.js';
 import { type Account, Budget } from './state/memory.js';
 
@@ -36,13 +39,15 @@ const STATUS_RETAINED_BYTES = 16 * 1024;
 const FOLLOWED: Standing = { isExact: false, priority: -1 };
 
 /** Keeps the operators in step with a program, and tells what becomes of each query. */
-export class Runner implements Workings {
+export class Runner implements Warming {
   readonly budget: Budget;
   readonly pools: Pools;
   readonly inputs: Inputs;
   readonly graph: Graph;
   readonly governor: Governor;
   readonly alerts = new AlertRegister(this);
+  readonly retention = new Retention(this);
+  readonly onFault: OnFault = (consumer, error) => this.#onError(this.graph.ownersOf(consumer), error);
   /** The program's queries, by all that makes one the same as another. One that has stopped stays here, and stopped. */
   #standing = new Map<string, Run>();
   #sliceCount = 0;
@@ -53,7 +58,6 @@ export class Runner implements Workings {
   readonly #runs = new Map<Owner, Run>();
   readonly #restarting: Run[] = [];
   readonly #shed = new Map<StreamSchema, number>();
-  readonly #retained = new Set<string>();
   readonly #graphContext: GraphContext;
 
   constructor(
@@ -63,7 +67,7 @@ export class Runner implements Workings {
   ) {
     const budget = new Budget(settings.memoryBytes);
     const pools = new Pools(budget);
-    const onFault: OnFault = (consumer, error) => this.#onError(this.graph.ownersOf(consumer), error);
+    const { onFault } = this;
     const sweepIfDue = (): void => {
       if (pools.isSweepDue) pools.sweep(this.accounts());
     };
@@ -133,6 +137,8 @@ export class Runner implements Workings {
     unit.append([]);
     inputs.push(unit, undefined);
     heritage?.loadInputs(program);
+    if (this.settings.history !== undefined) heritage?.reviveAll(program);
+    retainInMemory(this.graph, { ...STATUS_STREAM, plan: readableOf(STATUS_STREAM).plan }, STATUS_RETAINED_BYTES);
     this.adopt(program);
     for (const schema of program.tables.filter((table) => !heritage?.hasEdited(program, table))) {
       const table = inputs.table(schema.name);
@@ -154,9 +160,7 @@ export class Runner implements Workings {
     this.program = program;
     this.#graphContext.sizes = sizesOf(program);
     for (const schema of [...program.streams, ...program.tables]) this.inputs.declare(schema);
-    for (const schema of program.streams)
-      this.#retain(readableOf(schema).plan, schema.retainMs, this.settings.retainBytesMax);
-    this.#retain(readableOf(STATUS_STREAM).plan, STATUS_STREAM.retainMs, STATUS_RETAINED_BYTES);
+    this.retention.review();
     if (program.queries.some(({ kind }) => kind === 'alert'))
       this.#builtIn ??= this.start(builtInAlert(program), this.settings, Infinity);
     const before = this.#standing;
@@ -182,6 +186,7 @@ export class Runner implements Workings {
       this.alerts.clearOrphans(run.alertState, program.paused.has(foldName(run.query.name)));
       if (run.degradations !== 0 || run.stoppedBecause !== undefined) this.#bulletin.tellOfEnd(run.query.name);
     }
+    this.retention.review();
   }
 
   /** An alert starts with the keys of `alertState`. */
@@ -205,6 +210,7 @@ export class Runner implements Workings {
     this.#sliceCount++;
     if (this.pools.isSweepDue) this.pools.sweep(this.accounts());
     this.governor.govern();
+    this.retention.review();
     for (const run of this.#restarting.splice(0)) if (this.runs.includes(run)) this.#begin(run, true);
     for (const run of this.#bulletin.review(this.runs, ({ owners }) => this.#runsOf([...owners])))
       this.#fail(run, 'it is EXACT, and has more keys or rows than its limits or the budget allow');
@@ -263,7 +269,8 @@ export class Runner implements Workings {
       try {
         const resumed = this.#heritage?.resume(query, place);
         if (resumed === undefined) {
-          this.graph.add(owner, beforeStart);
+          if (place > 0 || hasLostState) this.graph.add(owner, beforeStart);
+          else addWarm(owner, beforeStart, { workMax, hasKeys: this.#keysFor(run).keys.length > 0 }, this);
           continue;
         }
         this.graph.resume(owner, resumed.end);
@@ -273,11 +280,17 @@ export class Runner implements Workings {
         this.#fail(run, messageOf(error));
       }
     }
+    this.#limitWork();
+    this.retention.review();
+  }
+
+  #keysFor({ query, alertState }: Run): { keys: AlertState['keys']; columns?: ColumnMap } {
+    return this.#heritage?.keysFor(query) ?? { keys: alertState?.keys ?? [] };
   }
 
   #handOverKeys(run: Run, { operator }: Node): void {
-    const inherited = this.#heritage?.keysFor(run.query);
-    handOver(inherited?.keys ?? run.alertState?.keys ?? [], operator as AlertOperator, this.pools, inherited?.columns);
+    const { keys, columns } = this.#keysFor(run);
+    handOver(keys, operator as AlertOperator, this.pools, columns);
     run.alertState = undefined;
   }
 
@@ -287,13 +300,6 @@ export class Runner implements Workings {
       if (owners.has(owner) && outlet.startMs === undefined && memoryMsOf(plan) > 0)
         lapses.droppedUntilMs = this.inputs.tableTimeMs + memoryMsOf(plan);
     }
-  }
-
-  #retain(stream: Plan, retainMs: number, bytesMax: number): void {
-    if (retainMs === 0 || this.#retained.has(stream.fingerprint)) return;
-    this.#retained.add(stream.fingerprint);
-    this.graph.add({ plan: makePlan({ kind: 'store' }, [stream]) });
-    this.graph.storeOf(stream)?.retain(retainMs, bytesMax);
   }
 
   /** A step that several queries share has the most generous of their limits. */
@@ -306,6 +312,7 @@ export class Runner implements Workings {
   }
 
   #onError(owners: readonly Owner[], error: unknown): void {
+    for (const { onFault } of owners) onFault?.();
     const isKnown = error instanceof WeirError;
     const reason = messageOf(error) + (isKnown && error.hint ? `; ${error.hint}` : '');
     if (isKnown && error.code === 'too-large') this.#giveUp(owners, reason);

@@ -3,14 +3,14 @@ import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import { explain } from '../../drivers/system-errors.js';
 import { printable } from '../../drivers/text.js';
-import { BAD_REQUEST, DEFAULT_ADDRESS, type ErrorBody, ROUTES } from '../../gateway/api/protocol.js';
+import { BAD_REQUEST, DEFAULT_ADDRESS, type ErrorBody, QUESTION_MS_MAX, ROUTES } from '../../gateway/api/protocol.js';
 import type { GatewayStatus } from '../../gateway/status.js';
 import { refuse, WeirError } from '../../runtime/errors.js';
 import type { Answer } from '../../runtime/questions/answer.js';
 import type { Result } from '../../runtime/results.js';
 import type { Column } from '../../runtime/values.js';
 
-/** Longer than a full queue of questions can take. */
+/** Longer than a full queue of questions can take, but for those that read much history. */
 const REPLY_TIMEOUT_MS = 60_000;
 const BODY_TOO_LARGE = 413;
 
@@ -45,6 +45,12 @@ export class ApiClient {
     return this.#read(await this.#send(route, fields), field);
   }
 
+  /** The body is CSV. */
+  async history(parameters: Readonly<Record<string, string>>): Promise<IncomingMessage> {
+    const response = await this.#send(`${ROUTES.history}?${new URLSearchParams(parameters)}`);
+    return response.setTimeout(0);
+  }
+
   /** Yields the columns and then each result. It ends only by throwing, also when `signal` stops it. */
   async *follow(sql: string, signal: AbortSignal): AsyncGenerator<Followed> {
     const response = await this.#send(ROUTES.follow, { sql }, signal);
@@ -72,7 +78,7 @@ export class ApiClient {
         method: fields === undefined ? 'GET' : 'POST',
         headers,
         agent: false,
-        timeout: REPLY_TIMEOUT_MS,
+        timeout: REPLY_TIMEOUT_MS + (route === ROUTES.query || route === ROUTES.follow ? QUESTION_MS_MAX : 0),
         signal,
       };
       const sent = request(new URL(route, this.#url), settings, resolve);

@@ -1,4 +1,4 @@
-import { TIME_NAMES } from '../../drivers/column-sources.js';
+import { OWN_TIME_NAME, TIME_NAMES } from '../../drivers/column-sources.js';
 import type { Decoding } from '../../drivers/decoding.js';
 import type { Field } from '../../drivers/formats/decoder.js';
 import { type Rejection, rejectionOf } from '../../runtime/input/batch.js';
@@ -21,7 +21,7 @@ function candidatesOf({ stream, sources, presence }: Decoding): StreamColumn[] {
     const source = sources[index];
     return column.type === 'TIMESTAMP' ? [source.kind === 'field' ? { ...column, name: source.name } : column] : [];
   });
-  return [...declared, ...TIME_NAMES.map(timeColumn)];
+  return [timeColumn(OWN_TIME_NAME), ...declared, ...TIME_NAMES.map(timeColumn)];
 }
 
 /**

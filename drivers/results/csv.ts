@@ -1,15 +1,9 @@
-import Papa from 'papaparse';
 import type { Result } from '../../runtime/results.js';
 import type { Row, Value } from '../../runtime/values.js';
+import { csvText } from './csv-text.js';
 import type { Heading } from './table.js';
 
 const OWN_HEADINGS = ['query', 'time', 'op'];
-const FORMULA = /^[=+\-@\t\r]/;
-
-/** Text that a spreadsheet would run as a formula gets an apostrophe in front. */
-function line(cells: readonly unknown[]): string {
-  return `${Papa.unparse([cells], { escapeFormulae: FORMULA })}\n`;
-}
 
 function cellOf(value: Row[string]): Value {
   return typeof value === 'object' && value !== null ? JSON.stringify(value) : value;
@@ -27,10 +21,12 @@ export function csvLines(
   const headings = names.map((name) => (OWN_HEADINGS.includes(name.toLowerCase()) ? `row.${name}` : name));
   const inexact = new Set<string>();
   return {
-    header: line([...OWN_HEADINGS, ...headings]),
+    header: csvText([[...OWN_HEADINGS, ...headings]]),
     line({ query, time, op, row, approx, overflow }) {
       if ((approx ?? overflow) && inexact.size < inexact.add(query).size) onInexact(query);
-      return line([query, time, op, ...names.map((name) => (Object.hasOwn(row, name) ? cellOf(row[name]) : null))]);
+      return csvText([
+        [query, time, op, ...names.map((name) => (Object.hasOwn(row, name) ? cellOf(row[name]) : null))],
+      ]);
     },
   };
 }

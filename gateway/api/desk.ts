@@ -1,4 +1,5 @@
 import type { Engine } from '../../runtime/engine.js';
+import type { History } from '../history/history.js';
 import type { GatewayStatus } from '../status.js';
 import type { WithAlerts } from './alert-routes.js';
 import type { Receipt } from './protocol.js';
@@ -7,6 +8,7 @@ import type { Receipt } from './protocol.js';
 export interface Desk extends Pick<Engine, 'prepare' | 'execute' | 'follow'> {
   status(): GatewayStatus;
   readonly withAlerts: WithAlerts;
+  readonly history: Pick<History, 'select' | 'fetch' | 'sealed' | 'zone'>;
   /** For each input that is fed by POST, by its route. */
   readonly inputs?: ReadonlyMap<string, (body: Buffer) => Promise<Receipt>>;
 }

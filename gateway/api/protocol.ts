@@ -10,7 +10,12 @@ export const ROUTES = {
   execute: '/api/execute',
   follow: '/api/follow',
   status: '/api/status',
+  history: '/api/history',
 } as const;
+/** Follows an export of history, with the number of blocks that could not be read. */
+export const LOST_BLOCKS_TRAILER = 'weir-lost-blocks';
+/** The longest that a question may take, however much history it reads. */
+export const QUESTION_MS_MAX = 300_000;
 /** The name of an input that is fed by POST follows it. */
 export const INPUTS_ROUTE = '/api/inputs/';
 

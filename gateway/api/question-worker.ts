@@ -1,8 +1,10 @@
 /** A thread that answers one question and ends. */
+
 import { parentPort, workerData } from 'node:worker_threads';
 import { WeirError } from '../../runtime/errors.js';
 import { answer } from '../../runtime/questions/answer.js';
 import type { Column } from '../../runtime/values.js';
+import { fetchAt } from './block-ferry.js';
 import type { ErrorBody } from './protocol.js';
 
 export interface Reply {
@@ -14,7 +16,7 @@ export interface Reply {
 export type WorkerMessage = Reply | { readonly error: ErrorBody };
 
 try {
-  const outcome = answer(workerData);
+  const outcome = answer(workerData.question, {}, undefined, fetchAt(workerData.landing));
   const json = new TextEncoder().encode(`${JSON.stringify(outcome)}\n`);
   parentPort?.postMessage({ columns: outcome.columns, json } satisfies WorkerMessage, [json.buffer]);
 } catch (error) {

@@ -1,13 +1,17 @@
 import { Worker } from 'node:worker_threads';
 import type { Clock } from '../../drivers/clock.js';
 import { codeOf } from '../../drivers/system-errors.js';
+import { pastLengthOf } from '../../runtime/questions/question.js';
 import { formatDuration } from '../../runtime/time.js';
+import { startFerry } from './block-ferry.js';
 import type { Desk } from './desk.js';
-import { PAST_LIMIT, Refusal, UNAVAILABLE } from './protocol.js';
+import { PAST_LIMIT, QUESTION_MS_MAX, Refusal, UNAVAILABLE } from './protocol.js';
 import type { Reply, WorkerMessage } from './question-worker.js';
 
 const WAITING_MAX = 8;
 const TIME_LIMIT_MS = 5000;
+/** A question has a millisecond more for each so many readings of history. */
+const READINGS_A_MS = 100;
 const HEAP_MEGABYTES_MAX = 256;
 const HINT = 'shorten its windows, filter them, or join on equal columns';
 
@@ -41,8 +45,12 @@ export class Questions {
 
   async #answer(sql: string, signal: AbortSignal): Promise<Reply> {
     signal.throwIfAborted();
+    const question = this.#desk.prepare(sql);
+    const limitMs = Math.min(QUESTION_MS_MAX, TIME_LIMIT_MS + Math.floor(pastLengthOf(question) / READINGS_A_MS));
+    const landing = startFerry((place) => this.#desk.history.sealed(place));
     const worker = new Worker(new URL('./question-worker.js', import.meta.url), {
-      workerData: this.#desk.prepare(sql),
+      workerData: { question, landing },
+      transferList: [landing.port],
       resourceLimits: { maxOldGenerationSizeMb: HEAP_MEGABYTES_MAX },
     });
     let cancelLimit = (): void => {};
@@ -50,8 +58,8 @@ export class Questions {
       return await new Promise<Reply>((resolve, reject) => {
         const stop = (code: string, message: string): void =>
           reject(new Refusal(PAST_LIMIT, { code, message, hint: HINT }));
-        cancelLimit = this.#clock.after(TIME_LIMIT_MS, () =>
-          stop('too-slow', `the question was stopped after ${formatDuration(TIME_LIMIT_MS)}`),
+        cancelLimit = this.#clock.after(limitMs, () =>
+          stop('too-slow', `the question was stopped after ${formatDuration(limitMs)}`),
         );
         signal.addEventListener('abort', () => reject(signal.reason));
         worker.on('message', (message: WorkerMessage) =>

@@ -8,6 +8,7 @@ import { type Log, Troubles } from '../log.js';
 import { alertRoutes } from './alert-routes.js';
 import type { Desk } from './desk.js';
 import { Followers } from './followers.js';
+import { exportHistory } from './history-export.js';
 import { BAD_REQUEST, type Receipt, Refusal, ROUTES } from './protocol.js';
 import { Questions } from './questions.js';
 import { checkSender, readBody, readSql } from './request.js';
@@ -34,8 +35,12 @@ export async function startApi(address: Address, desk: Desk, clock: Clock, log: 
     [ROUTES.follow, (sql, response, signal) => followers.add(sql, response, signal)],
   ]);
   const alerts = alertRoutes(desk.withAlerts);
-  const readable = [ROUTES.status, ...[...alerts].flatMap(([path, { method }]) => (method === 'GET' ? path : []))];
-  const paths = [...routes.keys(), ROUTES.status, ...alerts.keys(), ...(desk.inputs?.keys() ?? [])];
+  const readable = [
+    ROUTES.status,
+    ROUTES.history,
+    ...[...alerts].flatMap(([path, { method }]) => (method === 'GET' ? path : [])),
+  ];
+  const paths = [...routes.keys(), ROUTES.status, ROUTES.history, ...alerts.keys(), ...(desk.inputs?.keys() ?? [])];
   const open = new Set<AbortController>();
 
   const server = createServer(TIMEOUTS, async (request, response) => {
@@ -52,6 +57,7 @@ export async function startApi(address: Address, desk: Desk, clock: Clock, log: 
       if (path === ROUTES.status) return sendJson(response, 200, desk.status());
       const alertRoute = alerts.get(path);
       if (alertRoute !== undefined) return sendJson(response, 200, await alertRoute.answer(request));
+      if (path === ROUTES.history) return await exportHistory(desk.history, request, response, closing.signal);
       const post = desk.inputs?.get(path);
       if (post !== undefined) return sendReceipt(response, await post(await readBody(request)));
       sql = await readSql(request);

@@ -12,6 +12,7 @@ import { DEFAULT_ADDRESS } from '../api/protocol.js';
 import { resolveBeacons } from './beacons.js';
 import type { ConfigContext } from './context.js';
 import { YamlDocument } from './document.js';
+import { resolveHistory } from './history.js';
 import { resolveInput } from './inputs.js';
 import { resolveOutput, warnOfUnheardAlerts } from './outputs.js';
 import { settleOverlaps } from './overlaps.js';
@@ -59,11 +60,13 @@ export function loadSetup(
   warnOfOversights(inputs, context);
   if (!isForReplay) warnOfUnheardAlerts(outputs, context);
   const beacons = resolveBeacons(outputs, context);
+  const store = resolveStore(context);
   return {
     name: config.name,
     program,
     memoryBytes: config.memory,
-    store: resolveStore(context),
+    store,
+    history: resolveHistory(context, store),
     dateOrder: config.dates,
     broker: config.broker,
     http: resolveHttp(context),

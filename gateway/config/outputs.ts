@@ -8,6 +8,7 @@ import type { Path, YamlDocument } from './document.js';
 import { resolveMqtt } from './mqtt.js';
 import type { MqttConfig, OutputConfig } from './schema.js';
 import { isOverNetwork, type OutputSetup, type OutputTransport } from './setup.js';
+import { resolveSqlite } from './sqlite.js';
 import { resolveWebhook } from './webhooks.js';
 
 const DEFAULT_ROTATE_BYTES = 100 * 1024 * 1024;
@@ -17,6 +18,7 @@ const OPTIONS = {
   mqtt: { formats: ['json', 'cbor'], keys: ['batch', 'latest'] },
   webhook: { formats: ['json'], keys: [] },
   file: { formats: ['json'], keys: ['rotate'] },
+  sqlite: { formats: ['json'], keys: [] },
   terminal: { formats: ['json', 'table'], keys: [] },
 } satisfies Record<OutputTransport['kind'], { formats: string[]; keys: (keyof OutputConfig)[] }>;
 
@@ -28,6 +30,7 @@ export function resolveOutput(output: OutputConfig, path: Path, context: ConfigC
   let transport: OutputTransport;
   if (mqtt !== undefined) transport = resolveMqttOutput(output, mqtt, queries, path, context);
   else if (webhook !== undefined) transport = resolveWebhook(webhook, queries, [...path, 'webhook'], context);
+  else if (output.sqlite !== undefined) transport = resolveSqlite(output, output.sqlite, path, context);
   else if (file !== undefined && file !== '-')
     transport = { kind: 'file', path: resolve(folder, file), bytesMax: rotate };
   else transport = { kind: 'terminal', format: format === 'cbor' ? undefined : format };

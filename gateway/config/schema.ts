@@ -136,6 +136,28 @@ const bandwidth = z
   .transform(parseBandwidth)
   .refine(({ bytes, periodMs }) => bytes > 0 && periodMs > 0, { error: BANDWIDTH_HINT });
 
+const sqlite = z.preprocess(
+  (entry) => (typeof entry === 'object' ? entry : { path: entry }),
+  section(
+    {
+      path: text('write the path of a file, such as results.db'),
+      table: text('write the name of a table').optional(),
+      size: size.refine((bytes) => bytes >= 64 * 1024, { error: 'the least is 64KB' }).optional(),
+    },
+    'a path, or as { path: results.db, table: results }',
+  ),
+);
+
+const ARCHIVE_HINT = 'list the streams to archive, as in [Readings], or write true for all';
+const history = section(
+  {
+    archive: z.union([flag, z.array(text(ARCHIVE_HINT))], { error: ARCHIVE_HINT }).optional(),
+    aroundAlerts: duration(SECOND_MS, DAY_MS, 'write a time such as 5m').optional(),
+    longer: duration(0, 36_525 * DAY_MS, 'write a time such as 30d').optional(),
+  },
+  '{ archive: [Readings] }',
+);
+
 const FROM_HINT = 'list the queries to send, as in [per_minute, warm]';
 const output = section(
   {
@@ -145,6 +167,7 @@ const output = section(
     mqtt: mqtt.optional(),
     file: text('write the path of a file').optional(),
     webhook: webhook.optional(),
+    sqlite: sqlite.optional(),
     terminal: flag.optional(),
     format: choice(['json', 'cbor', 'table']).optional(),
     batch: flag.optional(),
@@ -172,6 +195,7 @@ export const configSchema = section(
     data: z.union([z.literal([false, 'false']), text(DATA_HINT)], { error: DATA_HINT }).optional(),
     disk: size.refine((bytes) => bytes >= QUOTA_BYTES_MIN, { error: 'the least is 1MB' }).optional(),
     commit: duration(1, MINUTE_MS, 'write a time such as 1s').optional(),
+    history: history.optional(),
     memory: size.refine((bytes) => bytes >= BUDGET_BYTES_MIN, { error: 'the least is 64KB' }).optional(),
     http: z.union([z.literal([false, 'false']), address(HTTP_HINT)], { error: HTTP_HINT }).optional(),
     timezone: timezone.optional(),

@@ -16,6 +16,7 @@ import type { DateOrder } from '../../runtime/input/schema.js';
 import type { Program } from '../../runtime/planning/compile.js';
 import type { Query } from '../../runtime/planning/query.js';
 import type { Bandwidth } from '../outbox/allowance.js';
+import type { SqliteSettings } from '../sqlite-output.js';
 
 export const DEFAULT_MEMORY_BYTES = 32 * 1024 * 1024;
 /** Stands for the name in topics and bodies, where the config gives none. */
@@ -27,6 +28,7 @@ export interface Setup {
   /** Left out where the config does not say. */
   readonly memoryBytes: number | undefined;
   readonly store: StoreSetup;
+  readonly history: HistorySetup;
   /** For inputs and tables that have none of their own. */
   readonly dateOrder: DateOrder | undefined;
   readonly broker: Address | undefined;
@@ -45,6 +47,14 @@ export interface StoreSetup {
   readonly quotaBytes: number;
   /** The longest that anything waits to be committed. */
   readonly commitMs: number;
+}
+
+export interface HistorySetup {
+  /** The streams whose readings are archived when they are past RETAIN. */
+  readonly archived: 'all' | readonly { readonly name: string }[];
+  /** Readings within `marginMs` of an alert are kept for `longerMs` more. */
+  readonly marginMs: number;
+  readonly longerMs: number;
 }
 
 export interface HttpSetup extends Address {
@@ -90,6 +100,7 @@ export type OutputTransport =
   | (MqttSetup & { readonly topic: TopicTemplate; readonly format: 'json' | 'cbor'; readonly packing: Packing })
   | ({ readonly kind: 'webhook' } & WebhookSettings)
   | ({ readonly kind: 'file' } & FileSettings)
+  | ({ readonly kind: 'sqlite' } & SqliteSettings)
   | { readonly kind: 'terminal'; readonly format: 'json' | 'table' | undefined };
 
 export interface OutputSetup {
@@ -136,6 +147,7 @@ export function describeTransport(transport: InputTransport | OutputTransport): 
       return `the webhook at ${describeUrl(transport.url)}`;
     case 'serial':
     case 'file':
+    case 'sqlite':
       return transport.path;
     case 'one-wire':
       return transport.root;

@@ -12,7 +12,11 @@ const STEPS: readonly string[] = [
      tier INTEGER NOT NULL, stored_ms INTEGER NOT NULL, done BLOB, body BLOB NOT NULL);
    CREATE INDEX outbox_lanes ON outbox (output, lane);
    CREATE TABLE alerts (id INTEGER PRIMARY KEY, kind TEXT NOT NULL, name TEXT NOT NULL, item BLOB NOT NULL, UNIQUE (kind, name));
-   CREATE TABLE alert_history (id INTEGER PRIMARY KEY, signed INTEGER NOT NULL, entry BLOB NOT NULL);`,
+   CREATE TABLE alert_history (id INTEGER PRIMARY KEY, signed INTEGER NOT NULL, entry BLOB NOT NULL);
+   CREATE TABLE history (id INTEGER PRIMARY KEY, stream TEXT NOT NULL, serial INTEGER NOT NULL, count INTEGER NOT NULL,
+     since_ms INTEGER NOT NULL, first_ms INTEGER NOT NULL, last_ms INTEGER NOT NULL, is_excerpt INTEGER NOT NULL,
+     bytes INTEGER NOT NULL, block BLOB NOT NULL);
+   CREATE INDEX history_blocks ON history (stream, first_ms, serial, count, since_ms, last_ms, is_excerpt, bytes);`,
 ];
 
 export const STORE_FORMAT: number = STEPS.length;

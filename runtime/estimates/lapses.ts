@@ -41,6 +41,11 @@ export class Lapses {
     [this.#inputs, this.#spanMs, this.#isAggregate] = [inputs, spanMs, isAggregate];
   }
 
+  /** It counts once they are renewed. */
+  addInput(input: Lapses): void {
+    this.#inputs = [...this.#inputs, input];
+  }
+
   /** For when some earlier step has changed its inputs. `renewed` has those that are up to date. */
   renew(renewed: Set<Lapses>): void {
     if (renewed.has(this)) return;

@@ -116,9 +116,21 @@ function parseStanding(cursor: Cursor): Standing {
 }
 
 function parseStandingQuery(cursor: Cursor, kind: StandingQuery['kind'], name: Name): StandingQuery {
+  let retainMs: number | undefined;
+  const acceptRetain = (): void => {
+    const { span } = cursor.peek();
+    if (retainMs !== undefined || cursor.keyword() !== 'RETAIN') return;
+    if (kind === 'view') refuse('syntax', span, 'a view has no past to RETAIN', `write CREATE STREAM ${name.text}`);
+    cursor.take();
+    retainMs = parseDuration(cursor);
+  };
+  acceptRetain();
   const standing = parseStanding(cursor);
+  acceptRetain();
   cursor.expect('AS');
-  return { kind, name, query: parseQuery(cursor), standing };
+  const query = parseQuery(cursor);
+  acceptRetain();
+  return { kind, name, query, standing, retainMs };
 }
 
 function parseAlert(cursor: Cursor): Alert {

@@ -22,7 +22,7 @@ const STREAM_OPERATORS: readonly StreamOperator[] = ['ISTREAM', 'DSTREAM', 'RSTR
 /** Words that may follow an item, and so are no alias unless AS says so. */
 const AFTER_ITEM = ['FROM', 'ORDER', 'LIMIT'];
 const AFTER_FROM = `WHERE GROUP HAVING ORDER LIMIT FILL JOIN LEFT RIGHT FULL INNER CROSS NATURAL ON USING UNION WITHIN
-  FIRE FOR CLEAR SEVERITY SILENT`.split(/\s+/);
+  FIRE FOR CLEAR SEVERITY SILENT RETAIN`.split(/\s+/);
 
 export function isAtQuery(cursor: Cursor): boolean {
   return cursor.sees('SELECT') || ['(', ...STREAM_OPERATORS].includes(cursor.keyword());

@@ -187,6 +187,7 @@ export interface StandingQuery {
   readonly name: Name;
   readonly query: QuerySyntax;
   readonly standing: Standing;
+  readonly retainMs?: number | undefined;
 }
 
 export type AlertRule =

@@ -93,10 +93,14 @@ export class GroupAggregate extends InstantOperator implements Holder {
   /** Rows that will leave cannot be merged, so a group of those can only stop taking new keys. */
   override relieve(mayEvict: boolean): boolean {
     const isMergeable = this.#discipline === 'append-only';
-    const values = this.#keepers.reduce((count, { keeper }) => count + (keeper.exactValues?.() ?? 0), 0);
     this.#instantMs = Math.max(this.#instantMs, (this.outlet.throughMs ?? -Infinity) + 1);
-    if (values > VALUES_WORTH_CONDENSING * this.roster.records.size) return this.#condense();
-    return (this.roster.records.size > 1 && this.#narrow(mayEvict && isMergeable)) || (values > 0 && this.#condense());
+    if (this.condenseIfWorthIt()) return true;
+    return (this.roster.records.size > 1 && this.#narrow(mayEvict && isMergeable)) || this.#condenseAbove(0);
+  }
+
+  /** Gives up exact quantiles and distinct counts for synopses, if its groups have many values. */
+  condenseIfWorthIt(): boolean {
+    return this.#condenseAbove(VALUES_WORTH_CONDENSING * this.roster.records.size);
   }
 
   override persist(tape: Tape): void {
@@ -197,7 +201,9 @@ export class GroupAggregate extends InstantOperator implements Holder {
     this.#rows.update(group, timeMs);
   }
 
-  #condense(): boolean {
+  #condenseAbove(valuesMax: number): boolean {
+    if (this.#keepers.reduce((count, { keeper }) => count + (keeper.exactValues?.() ?? 0), 0) <= valuesMax)
+      return false;
     this.#aggregates.precision.exactMax = VALUES_WORTH_CONDENSING;
     this.#context.lapses.isCondensed = true;
     for (const group of this.roster.all())

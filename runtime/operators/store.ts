@@ -1,3 +1,4 @@
+import type { Extent } from '../history/keeper.js';
 import type { PlanOf } from '../planning/plan.js';
 import { concatenate, TIME } from '../rows.js';
 import type { Tape } from '../saving/tape.js';
@@ -5,12 +6,7 @@ import { RowQueue } from '../state/row-queue.js';
 import { type OperatorContext, UnaryOperator } from './operator.js';
 
 /** A stream's past, as far as it is held. */
-export interface History {
-  /** Every reading from this time on is there. */
-  readonly heldSinceMs: number;
-  readonly length: number;
-  /** The time of the oldest; Infinity if there is none. */
-  readonly oldestMs: number;
+export interface History extends Extent {
   /** A copy of the readings between two times, both included, in order. */
   read(fromMs: number, throughMs: number): Float64Array;
 }

@@ -77,7 +77,7 @@ export class Catalog implements Environment {
     return checked({ ...query, standing: definition.standing }, name.span);
   }
 
-  #defineReadable({ kind, name, query: syntax, standing }: StandingQuery): Query {
+  #defineReadable({ kind, name, query: syntax, standing, retainMs }: StandingQuery): Query {
     if (kind === 'view' && syntax.streamOperator !== undefined) {
       refuse(
         'syntax',
@@ -93,7 +93,7 @@ export class Catalog implements Environment {
         ? planView(name.text, statement, this.functions, priority)
         : planStream(name.text, statement, syntax.streamOperator, this.functions, priority);
     this.readables.push(readable);
-    return query;
+    return { ...query, retainMs };
   }
 }
 

@@ -59,6 +59,8 @@ export interface Query {
   readonly isFilled: boolean;
   /** Left out, it is the ordinary one. */
   readonly standing?: Standing;
+  /** How long a stream's rows are kept for one-time questions. */
+  readonly retainMs?: number | undefined;
   readonly alert?: {
     readonly keys: readonly number[];
     readonly severity: string;

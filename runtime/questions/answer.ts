@@ -1,17 +1,16 @@
 import { refuse } from '../errors.js';
 import { EstimatePool } from '../estimates/pool.js';
 import { Functions } from '../functions/registry.js';
-import { Graph, type GraphContext } from '../graph.js';
-import { type Consumer, Outlet, rethrow } from '../operators/outlet.js';
+import type { FetchBlocks } from '../history/keeper.js';
 import { Pools } from '../pools.js';
 import { Publisher, type Result } from '../results.js';
-import { COUNT, HEADER_WIDTH, TIME } from '../rows.js';
-import { IndexedBag } from '../state/indexed-bag.js';
-import { Account, Budget } from '../state/memory.js';
+import { TIME } from '../rows.js';
+import { Budget } from '../state/memory.js';
 import { rowOrder } from '../state/row-order.js';
 import { TextPool } from '../state/text-pool.js';
 import type { Column } from '../values.js';
-import type { Question } from './question.js';
+import { Evaluation } from './evaluate.js';
+import { pastLengthOf, type Question } from './question.js';
 
 export interface Answer {
   /** The instant that it is true of. */
@@ -31,13 +30,25 @@ export interface QuestionLimits {
 
 const DEFAULT_LIMITS: QuestionLimits = { bytesMax: 64 * 1024 * 1024, workMax: 20_000_000, resultsMax: 100_000 };
 
+/** A step may do this much more for each reading of history, since those pass without being held. */
+const WORK_A_READING = 8;
+const FETCH_NONE: FetchBlocks = (places) => places.map(() => undefined);
+
 /** Runs a question's plan for one instant, on the same operators as a standing query. Throws past any of the limits. */
-export function answer(question: Question, given: Partial<QuestionLimits> = {}, functions = new Functions()): Answer {
-  const { query, timeMs, isPartial } = question;
+export function answer(
+  question: Question,
+  given: Partial<QuestionLimits> = {},
+  functions = new Functions(),
+  fetch = FETCH_NONE,
+): Answer {
+  const { query, timeMs } = question;
   const limits = { ...DEFAULT_LIMITS, ...given };
   const budget = new Budget(limits.bytesMax);
   const pools = new Pools(budget, TextPool.from(question.texts), EstimatePool.from(question.estimates));
-  const bag = evaluate(question, { budget, pools, functions, workMax: limits.workMax });
+  const workMax = limits.workMax + WORK_A_READING * pastLengthOf(question);
+  const evaluation = new Evaluation(question, { budget, pools, functions, workMax });
+  const isPartial = evaluation.run(fetch) > 0 || question.isPartial;
+  const { bag } = evaluation;
   const order = rowOrder(question.order, pools);
   const entries = bag
     .entries()
@@ -58,39 +69,4 @@ export function answer(question: Question, given: Partial<QuestionLimits> = {}, 
     publisher.push(bag.data, entry + bag.rowAt, bag.valuesAt(entry) + query.plan.names.length);
   }
   return { time: timeMs, columns: query.columns, partial: isPartial, results };
-}
-
-function evaluate(
-  { query: { plan }, rows, timeMs }: Question,
-  context: Pick<GraphContext, 'budget' | 'pools' | 'functions' | 'workMax'>,
-): IndexedBag {
-  const bag = new IndexedBag(new Account(context.budget), plan.names.length, [[]]);
-  const consumer: Consumer = {
-    begin() {},
-    push(changes, start, end) {
-      for (let at = start; at < end; at += HEADER_WIDTH + plan.names.length)
-        bag.change(changes, at, changes[at + COUNT]);
-    },
-    advance() {},
-  };
-  const feeds = new Map<string, Outlet>();
-  const graph = new Graph({
-    ...context,
-    isAdaptive: true,
-    onFault: rethrow,
-    feedOf({ fingerprint, names }) {
-      if (!rows.has(fingerprint)) return undefined;
-      const outlet = feeds.get(fingerprint) ?? new Outlet(new Account(), names.length, rethrow);
-      feeds.set(fingerprint, outlet);
-      return { outlet };
-    },
-  });
-  graph.add({ plan, consumer });
-  for (const outlet of feeds.values()) outlet.begin(timeMs);
-  for (const [fingerprint, outlet] of feeds) {
-    const held = rows.get(fingerprint) as Float64Array;
-    if (held.length > 0) outlet.forward(held, 0, held.length);
-    outlet.advance(timeMs);
-  }
-  return bag;
 }

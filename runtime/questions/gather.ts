@@ -1,5 +1,6 @@
 import { stayOf } from '../calendar.js';
 import { informedSince, type Node } from '../graph.js';
+import type { KeptStream, Past } from '../history/keeper.js';
 import type { Holder } from '../operators/operator.js';
 import { Outlet, rethrow } from '../operators/outlet.js';
 import type { History } from '../operators/store.js';
@@ -27,9 +28,10 @@ interface Need {
  */
 export class Gatherer {
   readonly rows = new Map<string, Float64Array>();
+  readonly pasts = new Map<string, Past>();
   isPartial = false;
   readonly #visited = new Set<string>();
-  readonly #histories = new Map<string, { readonly history: History; readonly fromMs: number }>();
+  readonly #histories = new Map<string, { readonly history: History | KeptStream; readonly fromMs: number }>();
   /** The steps of the views that the question names. */
   readonly #inViews = new Set<string>();
   readonly #needsWholePast = overPlans<boolean>(
@@ -51,7 +53,11 @@ export class Gatherer {
     });
     for (const view of views) noteSteps(view);
     this.#visit(query.plan, this.#everything);
-    for (const [stream, { history, fromMs }] of this.#histories) this.rows.set(stream, history.read(fromMs, timeMs));
+    this.isPartial ||= reachesBefore(query.reach, timeMs, runner.inputs.gaps.endOfLastBefore(timeMs));
+    for (const [stream, { history, fromMs }] of this.#histories) {
+      if ('select' in history) this.pasts.set(stream, history.select({ fromMs, throughMs: timeMs }));
+      else this.rows.set(stream, history.read(fromMs, timeMs));
+    }
   }
 
   #visit(plan: Plan, need: Need): void {
@@ -80,7 +86,7 @@ export class Gatherer {
   }
 
   #visitStream(stream: Plan, { sinceMs, readings = Infinity, looksFurther }: Need): void {
-    const history = this.#runner.graph.storeOf(stream) ?? NOTHING_HELD;
+    const history = this.#historyOf(stream);
     this.isPartial ||= sinceMs < history.heldSinceMs && history.length < readings;
     // With nothing held from before the window, LAG has no value for its first readings.
     const hasLostSome = history.heldSinceMs > this.#everything.sinceMs;
@@ -90,6 +96,13 @@ export class Gatherer {
       this.#histories.get(stream.fingerprint)?.fromMs ?? Infinity,
     );
     this.#histories.set(stream.fingerprint, { history, fromMs });
+  }
+
+  /** A window that is longer than RETAIN holds more than the host does. */
+  #historyOf(stream: Plan): History | KeptStream {
+    const held = this.#runner.graph.storeOf(stream) ?? NOTHING_HELD;
+    const kept = this.#runner.retention.survey(stream, this.#timeMs);
+    return kept === undefined || held.heldSinceMs < kept.heldSinceMs ? held : kept;
   }
 
   #copyIfHeld(plan: Plan): boolean {
@@ -120,9 +133,8 @@ export class Gatherer {
   #isBetterReplayed(plan: Plan, node: Node): boolean {
     if (this.#inViews.has(plan.fingerprint)) return false;
     if ((node.outlet.throughMs ?? -Infinity) > this.#timeMs) return true;
-    const { graph, inputs } = this.#runner;
     const heldSinceMs = (stream: string): number =>
-      graph.storeOf(readableOf(inputs.source(stream).schema).plan)?.heldSinceMs ?? Infinity;
+      this.#historyOf(readableOf(this.#runner.inputs.source(stream).schema).plan).heldSinceMs;
     return this.#startedLate(node) && plan.streams.every((stream) => heldSinceMs(stream) < informedSince(node));
   }
 

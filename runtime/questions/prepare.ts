@@ -73,12 +73,13 @@ export function prepare(sql: string, program: Program, runner: Runner): Question
     isFilled: false,
   };
   const views = scans.flatMap(({ input }) => (input.kind === 'view' ? input.plan : []));
-  const { rows, isPartial } = new Gatherer(query, views, timeMs, runner);
+  const { rows, pasts, isPartial } = new Gatherer(query, views, timeMs, runner);
   return {
     query,
     order: sortKeys(lowered, order),
     timeMs,
     rows,
+    pasts,
     isPartial,
     texts: runner.pools.texts.export(),
     estimates: runner.pools.estimates.export(),

@@ -1,3 +1,4 @@
+import type { Past } from '../history/keeper.js';
 import type { Plan, SortKey } from '../planning/plan.js';
 import type { Query } from '../planning/query.js';
 
@@ -12,7 +13,14 @@ export interface Question {
   readonly timeMs: number;
   /** By fingerprint, the rows of the steps at which the plan is cut: a relation as it is now, or a stream's past. */
   readonly rows: ReadonlyMap<Plan['fingerprint'], Float64Array>;
+  /** Likewise for the streams whose past the host keeps. */
+  readonly pasts: ReadonlyMap<Plan['fingerprint'], Past>;
   readonly texts: readonly (string | undefined)[];
   readonly estimates: Float64Array;
   readonly isPartial: boolean;
+}
+
+/** About how many readings of history it has to go through. */
+export function pastLengthOf({ pasts }: Question): number {
+  return [...pasts.values()].reduce((count, { countMax }) => count + countMax, 0);
 }

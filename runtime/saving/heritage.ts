@@ -73,6 +73,12 @@ export class Heritage {
     for (const { schema } of inputs.sources) if (schema.retainMs > 0) this.#salvageStore(schema.name);
   }
 
+  /** Once all that will go on is in the graph, a query that starts warm may share it, and sweep the pools. */
+  reviveAll({ queries, paused }: Program): void {
+    for (const query of queries.filter(({ name }) => !paused.has(foldName(name))))
+      for (const place of plansOf(query).keys()) this.resume(query, place);
+  }
+
   /** Whether a table's rows have come back, with the edits in this program's text made already. */
   hasEdited(program: Program, table: StreamSchema): boolean {
     return this.#savedInput(table)?.edits === editsOf(program, table.name);
