@@ -3,6 +3,7 @@ import { plural, printable } from '../drivers/text.js';
 import { describeHistory } from '../gateway/history/status.js';
 import { describeOutput } from '../gateway/outbox/status.js';
 import type { GatewayStatus } from '../gateway/status.js';
+import { describeStore } from '../gateway/store/status.js';
 import { formatBytes } from '../runtime/bytes.js';
 import type { QueryStatus } from '../runtime/status.js';
 import { EXIT_OK } from './exit.js';
@@ -38,6 +39,7 @@ function describeStatus(found: GatewayStatus): string[] {
     ...section('Alerts', describeAlerts(found.alerts)),
     ...section('Outputs', found.outputs.map(describeOutput)),
     ...section('History', describeHistory(found.history)),
+    ...section('Store', describeStore(found.store)),
     ...section('Past a limit', describeExcesses(found)),
     ...section(
       'Declarations that would cover what has come so far',

@@ -5,7 +5,7 @@ import { orExplain } from '../drivers/system-errors.js';
 import { plural, sampleOf } from '../drivers/text.js';
 import type { Closable } from '../drivers/transport.js';
 import { UnmatchedKeys } from '../drivers/unmatched.js';
-import { Engine } from '../runtime/engine.js';
+import type { Engine, EngineOptions } from '../runtime/engine.js';
 import { messageOf } from '../runtime/errors.js';
 import type { Batch, Rejection } from '../runtime/input/batch.js';
 import type { Untimely } from '../runtime/input/source.js';
@@ -15,7 +15,7 @@ import { HOUR_MS, SECOND_MS } from '../runtime/time.js';
 import { GatewayAlerts } from './alerts/alerts.js';
 import type { Desk } from './api/desk.js';
 import { type Receipt, Refusal, UNAVAILABLE } from './api/protocol.js';
-import { DEFAULT_MEMORY_BYTES, type HttpSetup, type Setup, type TableSetup } from './config/setup.js';
+import { DEFAULT_MEMORY_BYTES, type HttpSetup, type InputSetup, type Setup, type TableSetup } from './config/setup.js';
 import { History } from './history/history.js';
 import type { GatewayInput } from './input.js';
 import { GatewayInputs } from './inputs/inputs.js';
@@ -23,7 +23,9 @@ import { type Log, Troubles } from './log.js';
 import { GatewayOutputs } from './outputs.js';
 import { Pacer } from './pacer.js';
 import { cutBody, deliver } from './posts.js';
+import { Recovery } from './recovery/recovery.js';
 import { describeTotals, statusOfGateway } from './status.js';
+import { SteadyClock } from './steady-clock.js';
 import { Journal } from './store/journal.js';
 import { Store } from './store/store.js';
 import { TableWatch } from './table-watch.js';
@@ -51,9 +53,12 @@ export class Gateway {
   #isRunning = false;
   #isWoken = false;
   #reportedAtMs: number;
+  /** The results that come before the outputs are open, such as the clears of an alert that was dropped. */
+  #early: Result[] | undefined = [];
   readonly #store: Store;
   readonly #journal: Journal;
   readonly #history: History;
+  readonly #recovery: Recovery;
   readonly #engine: Engine;
   readonly #pacer: Pacer;
   readonly #inputs: GatewayInputs;
@@ -73,13 +78,14 @@ export class Gateway {
     try {
       await gateway.#open();
     } catch (error) {
-      await gateway.#close();
+      await (gateway.#early === undefined ? gateway.#close() : gateway.#abandon());
       throw error;
     }
     return gateway;
   }
 
-  private constructor(setup: Setup, host: Host) {
+  private constructor(setup: Setup, given: Host) {
+    const host = { ...given, clock: new SteadyClock(given.clock, given.log) };
     this.#setup = setup;
     this.#host = host;
     this.#reportedAtMs = host.clock.read().monotonicMs;
@@ -118,7 +124,7 @@ export class Gateway {
       () => host.clock.read().monotonicMs,
       (message) => host.log('warn', message),
     );
-    this.#engine = new Engine(setup.program, {
+    const options: EngineOptions = {
       name: setup.name,
       memoryBytes: setup.memoryBytes ?? DEFAULT_MEMORY_BYTES,
       history: this.#history,
@@ -135,8 +141,10 @@ export class Gateway {
         this.stoppedQueries.set(query, reason);
         host.log('error', `${query} has stopped: ${reason}`);
       },
-    });
-    this.#pacer = new Pacer(this.#engine, host.clock);
+    };
+    this.#recovery = new Recovery(setup.program, options, { ...host, store: this.#store, journal: this.#journal });
+    this.#engine = this.#recovery.engine;
+    this.#pacer = new Pacer(this.#engine, host.clock, this.#recovery.noteWork);
   }
 
   get brokerUrl(): string | undefined {
@@ -173,6 +181,9 @@ export class Gateway {
       if (output.transport.kind === 'mqtt') this.#awaited.push(link.firstTried);
     }
     this.#alerts.resume();
+    const early = this.#early ?? [];
+    this.#early = undefined;
+    for (const result of early) this.#write(result);
     this.#isRunning = true;
     this.#turn();
     await this.#inputs.open();
@@ -195,6 +206,7 @@ export class Gateway {
       follow: (sql, listeners) => this.#between(() => this.#engine.follow(sql, listeners)),
       status: () => ({
         ...statusOfGateway(this.#setup.name, this.#engine, this.#inputs.running, this.#outputs.status()),
+        store: this.#recovery.status(),
         alerts: this.#alerts.status(),
         history: this.#history.status(),
       }),
@@ -218,6 +230,13 @@ export class Gateway {
     }
   }
 
+  /** Leaves the store as it was, for a start that failed before there was anywhere to send results. */
+  async #abandon(): Promise<void> {
+    await Promise.all([this.#outputs, ...this.#connections].map((connection) => connection.close()));
+    this.#store.close();
+    await this.#broker?.close();
+  }
+
   async #close(): Promise<void> {
     this.#isRunning = false;
     this.#cancelTurn?.();
@@ -228,17 +247,7 @@ export class Gateway {
     await this.#inputs.close();
     await Promise.all(this.#connections.map((connection) => connection.close()));
     this.#inputs.flush();
-    for (const stream of namesOf(this.#engine.program.streams)) {
-      // A sensor's clock may be ahead, and time that has not passed must not close windows or count as silence.
-      const lastMs = Math.min(this.#engine.lastReadingMs(stream), this.#host.clock.read().wallMs);
-      if (lastMs > -Infinity) this.#engine.advance(lastMs, stream);
-      const { waiting } = this.#engine.counts(stream);
-      if (waiting > 0)
-        this.#host.log(
-          'warn',
-          `${stream}: ${plural(waiting, 'reading')} ahead of the clock had not taken effect at the stop`,
-        );
-    }
+    for (const stream of namesOf(this.#engine.program.streams)) this.#settle(stream);
     this.#alerts.finish();
     this.#outputs.flush();
     this.#store.commit();
@@ -251,9 +260,29 @@ export class Gateway {
   }
 
   #write(result: Result): void {
+    if (this.#early !== undefined) {
+      this.#early.push(result);
+      return;
+    }
     this.#history.hear(result);
     if (result.id === undefined) this.#outputs.write(result);
     else this.#alerts.take(result);
+  }
+
+  /** Lets the readings that wait for reordering take effect, unless a broker is keeping others that may belong among them. */
+  #settle(stream: string): void {
+    const isKept = ({ stream: { name }, transport }: InputSetup): boolean =>
+      name === stream && transport.kind === 'mqtt' && transport.qos > 0 && transport.url !== undefined;
+    if (this.#store.isOnDisk && this.#setup.inputs.some(isKept)) return;
+    // A sensor's clock may be ahead, and time that has not passed must not close windows or count as silence.
+    const lastMs = Math.min(this.#engine.lastReadingMs(stream), this.#host.clock.read().wallMs);
+    if (lastMs > -Infinity) this.#engine.advance(lastMs, stream);
+    const { waiting } = this.#engine.counts(stream);
+    if (waiting === 0 || this.#store.isOnDisk) return;
+    this.#host.log(
+      'warn',
+      `${stream}: ${plural(waiting, 'reading')} ahead of the clock had not taken effect at the stop`,
+    );
   }
 
   #push(batch: Batch): Untimely[] {

@@ -1,4 +1,5 @@
 import type { Clock } from '../drivers/clock.js';
+import type { Urgency } from '../drivers/logbook.js';
 import { orExplain } from '../drivers/system-errors.js';
 import { plural } from '../drivers/text.js';
 import type { Closable, Ledger, LinkStatus, Output, Sender } from '../drivers/transport.js';
@@ -128,7 +129,7 @@ export class GatewayOutputs implements Closable {
   ): Output {
     const number = this.#numbers.get(setup) as number;
     if ('append' in opened) return new LedgerOutput(opened, number, { ...this.#host, onLost });
-    if (!('send' in opened)) return opened;
+    if (!('send' in opened)) return committing(opened, this.#host.store);
     const settings = { number, label, bandwidth: setup.bandwidth, bytesMax: () => this.#outboxBytesOf(setup) };
     return new Outbox(opened, settings, { ...this.#host, onLost });
   }
@@ -154,4 +155,21 @@ export class GatewayOutputs implements Closable {
     this.#routes.set(query, route);
     return route;
   }
+}
+
+/** What has been shown at once would be shown again after a crash, so the commit follows as closely as it can. */
+function committing(output: Output, store: Store): Output {
+  let urgency: Urgency | undefined;
+  return {
+    write(result) {
+      urgency = result.id === undefined ? (urgency ?? 'soon') : 'now';
+      output.write(result);
+    },
+    flush() {
+      if (urgency !== undefined) store.want(urgency);
+      urgency = undefined;
+      output.flush();
+    },
+    close: () => output.close(),
+  };
 }

@@ -29,8 +29,10 @@ export class Pacer {
   readonly #seed: number;
   readonly #engine: Engine;
   readonly #clock: Clock;
+  readonly #onWork: (tookMs: number) => void;
 
-  constructor(engine: Engine, clock: Clock) {
+  constructor(engine: Engine, clock: Clock, onWork: (tookMs: number) => void = () => {}) {
+    this.#onWork = onWork;
     this.#engine = engine;
     this.#clock = clock;
     this.#seed = Math.floor(clock.random() * 2 ** 30);
@@ -44,6 +46,7 @@ export class Pacer {
     call();
     const tookMs = this.#nowMs() - startMs;
     this.#period.busyMs += tookMs;
+    this.#onWork(tookMs);
     return tookMs;
   }
 

@@ -8,6 +8,7 @@ import type { AlertsStatus } from './alerts/protocol.js';
 import type { HistoryStatus } from './history/status.js';
 import type { GatewayInput } from './input.js';
 import type { OutputStatus } from './outbox/status.js';
+import type { StoreStatus } from './store/status.js';
 
 export interface GatewayStatus extends EngineStatus {
   readonly name: string | undefined;
@@ -16,6 +17,7 @@ export interface GatewayStatus extends EngineStatus {
   readonly outputs: readonly OutputStatus[];
   readonly alerts: AlertsStatus;
   readonly history: HistoryStatus;
+  readonly store: StoreStatus;
 }
 
 function feeding(name: string, inputs: readonly GatewayInput[]): GatewayInput[] {
@@ -33,7 +35,7 @@ export function statusOfGateway(
   engine: Engine,
   inputs: readonly GatewayInput[],
   outputs: readonly OutputStatus[],
-): Omit<GatewayStatus, 'alerts' | 'history'> {
+): Omit<GatewayStatus, 'alerts' | 'history' | 'store'> {
   const status = engine.status();
   const streams = status.streams.map((stream) => {
     const rejected: Record<string, number> = {};

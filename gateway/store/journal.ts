@@ -51,6 +51,10 @@ export class Journal {
     store.onMoved.add(() => this.wantSnapshot());
   }
 
+  get snapshotBytes(): number {
+    return this.#snapshots?.bytes ?? 0;
+  }
+
   logbook(name: string): Logbook {
     return {
       open: (diarist): Recalled => {
@@ -116,6 +120,11 @@ export class Journal {
       'SELECT id, sections FROM journal WHERE id > ? ORDER BY id',
       this.#snapshotId,
     );
+    if (this.#snapshotId > 0 && this.#store.get('SELECT 1 FROM journal LIMIT 1') === undefined)
+      this.#log(
+        'error',
+        'the database has gone back to before its snapshot: later readings, history and unsent results are lost',
+      );
     let soundCount = 0;
     for (const { sections } of rows) {
       const sound = unseal(sections);
@@ -159,7 +168,7 @@ export class Journal {
     this.#writing = snapshots.write(id, summaries, earlierId).then(
       () => {
         this.#snapshotId = id;
-        if (earlierId < id) this.#store.run('DELETE FROM journal WHERE id <= ?', earlierId);
+        if (earlierId < id) this.#store.run('DELETE FROM journal WHERE id < ?', earlierId);
         finish(SNAPSHOT_GAP_MIN_MS);
       },
       (error) => {

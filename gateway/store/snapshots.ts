@@ -1,5 +1,5 @@
 /** Snapshots are files beside the database, so that they can be compressed and written while the gateway goes on. */
-import { readdirSync, readFileSync, renameSync } from 'node:fs';
+import { readdirSync, readFileSync, renameSync, statSync } from 'node:fs';
 import { open, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
@@ -14,6 +14,13 @@ export class Snapshots {
 
   constructor(folder: string) {
     this.#folder = folder;
+  }
+
+  get bytes(): number {
+    return this.list().reduce(
+      (total, id) => total + (statSync(this.pathOf(id), { throwIfNoEntry: false })?.size ?? 0),
+      0,
+    );
   }
 
   /** Newest first. */
@@ -44,8 +51,8 @@ export class Snapshots {
     }
   }
 
-  /** A power cut leaves all of it or none. Of the earlier ones, only `keptId` stays. Returns its size. */
-  async write(entryId: number, bytes: Uint8Array, keptId: number): Promise<number> {
+  /** A power cut leaves all of it or none. Of the earlier ones, only `keptId` stays. */
+  async write(entryId: number, bytes: Uint8Array, keptId: number): Promise<void> {
     const draft = join(this.#folder, 'snapshot.draft');
     const packed = await promisify(gzip)(bytes, { level: 1, chunkSize: CHUNK_BYTES });
     try {
@@ -57,7 +64,6 @@ export class Snapshots {
     // Windows cannot open a folder, and does not need to.
     if (process.platform !== 'win32') await writeThrough(this.#folder);
     for (const other of this.list()) if (other !== entryId && other !== keptId) await rm(this.pathOf(other));
-    return packed.length;
   }
 }
 

@@ -48,13 +48,13 @@ export class Store implements Tables {
   #uncommitted: [sql: string, cells: Cell[]][] = [];
   #waiting: (() => void)[] = [];
   readonly #schedule: CommitSchedule;
-  readonly #quotaBytes: number;
+  readonly quotaBytes: number;
   readonly #host: StoreHost;
 
   /** Throws only if the store is another gateway's, or a later version's. */
   constructor({ folder, quotaBytes, commitMs }: StoreSetup, host: StoreHost) {
     this.#host = host;
-    this.#quotaBytes = quotaBytes;
+    this.quotaBytes = quotaBytes;
     this.#schedule = new CommitSchedule(folder === undefined ? 0 : commitMs);
     this.folder = folder === undefined ? undefined : new Folder(folder, host.log);
     try {
@@ -86,7 +86,7 @@ export class Store implements Tables {
 
   /** It shrinks while the tables are in memory. Each part keeps to its own. */
   quotaFor(part: keyof typeof SHARES): number {
-    return SHARES[part] * (this.isOnDisk ? this.#quotaBytes : Math.min(this.#quotaBytes, MEMORY_QUOTA_BYTES));
+    return SHARES[part] * (this.isOnDisk ? this.quotaBytes : Math.min(this.quotaBytes, MEMORY_QUOTA_BYTES));
   }
 
   run(sql: string, ...cells: Cell[]): Changes {

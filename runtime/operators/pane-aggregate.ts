@@ -74,7 +74,7 @@ export class PaneAggregate extends UnaryOperator {
     if (this.#keyCount > 0) return Infinity;
     // Nor is there for a step that the engine did not live through.
     const gapEndMs = this.#gaps.endOfLastBefore(this.#cutMs - this.#slideMs + 1);
-    return gapEndMs > this.#cutMs ? this.#cutAfter(gapEndMs - 1) : this.#cutMs;
+    return gapEndMs >= this.#cutMs ? this.#cutAfter(gapEndMs) : this.#cutMs;
   }
 
   /** A window leaves out its own boundary, so a cut is settled before the rows of its instant, not after. */

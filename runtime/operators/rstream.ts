@@ -59,9 +59,9 @@ export class Rstream extends MergingOperator {
     // An empty relation has nothing to say until it gains a row, and an unchanged one until the engine is there again.
     const nextMs = this.#boundaryAfter(timeMs);
     const quietUntilMs = entries.length === 0 ? Infinity : this.#gaps.endOfLastBefore(timeMs + 1);
-    this.#isSkipping = quietUntilMs > nextMs;
+    this.#isSkipping = quietUntilMs >= nextMs;
     if (!this.#isSkipping) this.#dueMs = nextMs;
-    else this.#dueMs = entries.length === 0 ? Infinity : this.#boundaryAfter(quietUntilMs - 1);
+    else this.#dueMs = entries.length === 0 ? Infinity : this.#boundaryAfter(quietUntilMs);
   }
 
   #boundaryAfter(timeMs: number): number {
