@@ -137,8 +137,6 @@ export class Graph {
     const edges: [Feed, Consumer][] = [];
     const node = this.#open(plan, running, inputs, edges);
     try {
-      // State that has outgrown a smaller budget is for the governor to deal with.
-      node.account.ceiling = node.edgeAccount.ceiling = undefined;
       load(node);
     } catch (error) {
       this.#dropUnowned();

@@ -136,6 +136,7 @@ export class Runner implements Warming {
     const unit = new Batch(UNIT_TABLE, 1);
     unit.append([]);
     inputs.push(unit, undefined);
+    this.budget.isLenient = heritage !== undefined;
     heritage?.loadInputs(program);
     if (this.settings.history !== undefined) heritage?.reviveAll(program);
     retainInMemory(this.graph, { ...STATUS_STREAM, plan: readableOf(STATUS_STREAM).plan }, STATUS_RETAINED_BYTES);
@@ -153,6 +154,7 @@ export class Runner implements Warming {
     }
     heritage?.close();
     this.#heritage = undefined;
+    if (this.budget.isLenient) this.governor.bringWithin();
   }
 
   /** New queries start before old ones stop, so that a replacement takes over the windows that they have in common. */

@@ -1,5 +1,5 @@
 /** Programs as they are stored: as the statements that make them. */
-import { messageOf, type Span } from '../../runtime/errors.js';
+import { messageOf, textOf } from '../../runtime/errors.js';
 import { parseStatements } from '../../runtime/language/parse-statements.js';
 import { foldName } from '../../runtime/names.js';
 import { amend, compile, type Program } from '../../runtime/planning/compile.js';
@@ -23,10 +23,6 @@ export interface Start {
   readonly filed: Definitions;
   readonly running: Definitions;
   readonly edits: readonly string[];
-}
-
-function textOf({ source, start, end }: Span): string {
-  return source.text.slice(start, end);
 }
 
 export function definitionsOf({ definitions, paused }: Program): Definitions {

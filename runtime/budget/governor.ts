@@ -17,6 +17,8 @@ import { listRemedies } from './remedies.js';
 const STEP_SHARE = 0.02;
 /** Text is put down to whoever is first found to hold it, so a burden can seem to grow by this share of the budget. */
 const NOISE_SHARE = 1 / 32;
+/** The least that a remedy gives is a sixteenth, so this many bring state down a thousandfold. */
+const SHRINKING_ROUNDS_MAX = 128;
 /** Nothing is taken back for this long after something was given up, by the streams' time, and then only once a second. */
 const CALM_MS = 5 * SECOND_MS;
 /** Each priority starts to be sampled once the one below it keeps only one reading in this many. */
@@ -83,6 +85,14 @@ export class Governor {
     if (pressure > this.#markBytes) this.#relieve();
     else if (inputs.tableTimeMs >= this.#recoverAtMs) this.#recover();
     if (graph.version !== this.#version) this.#followGraph();
+  }
+
+  /** Ends the budget's leniency, once what is held fits it or nothing more will give. */
+  bringWithin(): void {
+    const { budget } = this.#context;
+    for (let round = 0; round < SHRINKING_ROUNDS_MAX && budget.bytesBelow('common') < 0; round++) this.govern();
+    budget.isLenient = false;
+    budget.peakBytes = budget.bytes;
   }
 
   persist(tape: Tape): void {

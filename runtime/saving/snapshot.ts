@@ -1,7 +1,7 @@
 /** An engine's whole state as bytes: a JSON index, and then the numbers that it points into. */
 import type { AlertState } from '../alerts/alert-state.js';
 import type { AlertRegister } from '../alerts/register.js';
-import { refuse } from '../errors.js';
+import { refuse, textOf } from '../errors.js';
 import { fingerprint } from '../fingerprint.js';
 import { type Feed, isNode, type Node } from '../graph.js';
 import type { StreamSchema } from '../input/schema.js';
@@ -67,7 +67,7 @@ export function layoutOf({ kind, name, columns, key, timeColumn, unique }: Layou
 }
 
 export function editsOf({ edits }: Program, table: string): string {
-  return fingerprint(edits.filter((edit) => edit.table === table));
+  return fingerprint(edits.filter((edit) => edit.table === table).map(({ span }) => textOf(span)));
 }
 
 export function commonParts({ inputs, pools, governor }: Workings): Persistent[] {

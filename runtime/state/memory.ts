@@ -23,6 +23,8 @@ export const NOTABLE_SHARE = 1 / 16;
 export class Budget {
   bytes = 0;
   peakBytes = 0;
+  /** Nothing is refused while restored state, which may have had a larger budget, is being brought within this one. */
+  isLenient = false;
   /** Called between rows, where it is safe to forget the text and estimates that no state refers to. */
   onPause: (() => void) | undefined;
 
@@ -182,7 +184,12 @@ export class Account {
   }
 
   #charge = (bytes: number): void => {
-    if (bytes > 0 && this.ceiling !== undefined && bytes > this.budget.bytesBelow(this.ceiling)) {
+    if (
+      bytes > 0 &&
+      this.ceiling !== undefined &&
+      bytes > this.budget.bytesBelow(this.ceiling) &&
+      !this.budget.isLenient
+    ) {
       refuse(
         'too-large',
         undefined,
