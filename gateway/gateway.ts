@@ -15,7 +15,7 @@ import { HOUR_MS, SECOND_MS } from '../runtime/time.js';
 import { GatewayAlerts } from './alerts/alerts.js';
 import type { Desk } from './api/desk.js';
 import { type Receipt, Refusal, UNAVAILABLE } from './api/protocol.js';
-import { DEFAULT_MEMORY_BYTES, type HttpSetup, type InputSetup, type Setup, type TableSetup } from './config/setup.js';
+import { DEFAULT_MEMORY_BYTES, type HttpSetup, type Setup, type TableSetup } from './config/setup.js';
 import { History } from './history/history.js';
 import type { GatewayInput } from './input.js';
 import { GatewayInputs } from './inputs/inputs.js';
@@ -271,9 +271,7 @@ export class Gateway {
 
   /** Lets the readings that wait for reordering take effect, unless a broker is keeping others that may belong among them. */
   #settle(stream: string): void {
-    const isKept = ({ stream: { name }, transport }: InputSetup): boolean =>
-      name === stream && transport.kind === 'mqtt' && transport.qos > 0 && transport.url !== undefined;
-    if (this.#store.isOnDisk && this.#setup.inputs.some(isKept)) return;
+    if (this.#store.isOnDisk && this.#inputs.mayHaveBacklog(stream)) return;
     // A sensor's clock may be ahead, and time that has not passed must not close windows or count as silence.
     const lastMs = Math.min(this.#engine.lastReadingMs(stream), this.#host.clock.read().wallMs);
     if (lastMs > -Infinity) this.#engine.advance(lastMs, stream);

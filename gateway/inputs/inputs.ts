@@ -87,6 +87,11 @@ export class GatewayInputs implements Closable {
     );
   }
 
+  /** Whether a broker keeps readings for a stream, which would be late if its time were moved on. */
+  mayHaveBacklog(stream: string): boolean {
+    return this.#setup.inputs.some((input) => input.stream.name === stream && this.#holds.backlogOf(input));
+  }
+
   flush(): void {
     for (const input of this.running) input.flush();
     this.#holds.review(this.#host.clock.read().monotonicMs, this.#host.hold);

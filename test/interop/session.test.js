@@ -8,11 +8,11 @@ import { startMosquitto } from './tools.js';
 
 const QUERIES = 'CREATE STREAM R (n INT); CREATE STREAM copy AS SELECT * FROM R';
 
-async function site(context, { settings = '', ...relayed } = {}) {
+async function site(context, { queries = QUERIES, ...relayed } = {}) {
   const port = await freePort();
-  const broker = await startMosquitto(context, port, `allow_anonymous true\n${settings}`);
+  const broker = await startMosquitto(context, port);
   const relay = await startRelay(port, relayed);
-  const folder = folderWith({ 'q.sql': QUERIES });
+  const folder = folderWith({ 'q.sql': queries });
   const { publish } = await mqttClient(`mqtt://127.0.0.1:${port}`);
   const start = async (keys = 'topic: a', more = '') => {
     const config = `queries: q.sql\nhttp: false\ninputs: [{ stream: R, mqtt: { url: "${relay.url}", ${keys} } }]\n${more}`;
@@ -53,14 +53,18 @@ test.for([
   },
 );
 
-test('what was not committed was not acknowledged, and comes again, also with QoS 2', async (context) => {
-  const { start, send } = await site(context);
+test('a kill just after messages of QoS 2 have been read neither loses nor repeats one', async (context) => {
+  const { start, send } = await site(context, {
+    queries: 'CREATE STREAM R (n INT); CREATE STREAM total AS SELECT SUM(n) AS n FROM R',
+  });
   const first = await start('topic: a, qos: 2', 'commit: 1m');
-  await send(1, 'a', { qos: 2 });
-  await first.printed([1]);
+  for (let total = 1; total <= 10; total++) {
+    await send(1, 'a', { qos: 2 });
+    await first.printed([total]);
+  }
   await first.stop('SIGKILL');
-  const second = await start('topic: a, qos: 2');
-  await second.printed([1]);
+  await send(100, 'a', { qos: 2 });
+  await (await start('topic: a, qos: 2')).printed([110]);
 });
 
 test('a changed topic keeps the backlog that still matches, and the old filter feeds nothing', async (context) => {
