@@ -5,6 +5,7 @@ import {
   fstatSync,
   fsyncSync,
   ftruncateSync,
+  lstatSync,
   mkdirSync,
   openSync,
   readdirSync,
@@ -16,6 +17,8 @@ import { dirname, join } from 'node:path';
 import type { Ledger } from '../transport.js';
 
 const NEWLINE = 10;
+/** How much another output may have added to the same file between a mark and its write. */
+const OTHERS_BYTES_MAX = 8 * 1024 * 1024;
 
 export interface FileSettings {
   readonly path: string;
@@ -53,7 +56,7 @@ export class FileOutput implements Ledger<FileMark> {
     const missing = isRepeat ? lines.subarray(this.#writtenBytes(lines, mark)) : lines;
     if (missing.length === 0) return;
     const { size } = this.mark();
-    if (size > 0 && size + missing.length > bytesMax) renameSync(path, `${path}.1`);
+    if (size > 0 && size + lines.length > bytesMax && missing.length === lines.length) renameSync(path, `${path}.1`);
     withFile(path, 'a+', (file) => {
       const before = fstatSync(file);
       // Something else has left half a line, and that must not spoil ours.
@@ -74,33 +77,38 @@ export class FileOutput implements Ledger<FileMark> {
   async close(): Promise<void> {}
 
   /** The write went to the end of the marked file, whatever that is called now, or else it began a new one. */
-  #writtenBytes(lines: Buffer, { inode, size }: FileMark): number {
-    const { path, bytesMax } = this.#settings;
-    const isNew = inode === 0 || (size > 0 && size + lines.length > bytesMax);
-    const now = this.mark();
-    if (isNew) return now.inode === inode ? 0 : keepWholeLines(path, 0, lines);
-    const isMarked = (each: string): boolean => statSync(each, { throwIfNoEntry: false })?.ino === inode;
+  #writtenBytes(lines: Buffer, mark: FileMark): number {
+    const { path } = this.#settings;
+    const isMarked = (each: string): boolean => lstatSync(each, { throwIfNoEntry: false })?.ino === mark.inode;
     const beside = (): string[] => readdirSync(dirname(path)).map((name) => join(dirname(path), name));
     // Some file systems number their files anew at each mount.
-    const marked = now.inode === inode ? path : (beside().find(isMarked) ?? path);
-    const written = keepWholeLines(marked, size, lines);
-    return written > 0 || marked === path ? written : keepWholeLines(path, 0, lines);
+    const marked = this.mark().inode === mark.inode ? path : (beside().find(isMarked) ?? path);
+    const written = keepWholeLines(marked, mark.size, lines);
+    if (written === lines.length || (marked === path && (written > 0 || this.mark().size === mark.size)))
+      return written;
+    return written + keepWholeLines(path, 0, lines.subarray(written));
   }
 }
 
-/** Returns how many bytes of the lines the file has from `start` on, after cutting off what a crash left of the next line. */
+/** Returns how many bytes of the lines the file has after `start`, having cut off what a crash left of the next line. */
 function keepWholeLines(path: string, start: number, lines: Buffer): number {
+  const found = statSync(path);
+  if (!found.isFile() || found.size <= start) return 0;
   return withFile(path, 'r+', (file) => {
-    const found = read(file, start, lines.length);
-    let sameBytes = 0;
-    while (sameBytes < found.length && found[sameBytes] === lines[sameBytes]) sameBytes++;
-    const wholeBytes = lines.subarray(0, sameBytes).lastIndexOf(NEWLINE) + 1;
-    // A power cut can leave zeros where the file had grown and the data had not yet come. Anything else is not ours to cut.
-    const isOurs = found.every((byte, at) => byte === lines[at] || byte === 0);
-    if (isOurs && wholeBytes < found.length && fstatSync(file).size === start + found.length)
-      ftruncateSync(file, start + wholeBytes);
     // The write may have got no further than the system's cache.
-    if (found.length > 0) fdatasyncSync(file);
+    fdatasyncSync(file);
+    const tail = read(file, start, Math.min(found.size - start, lines.length + OTHERS_BYTES_MAX));
+    if (tail.includes(lines)) return lines.length;
+    const firstLine = lines.subarray(0, lines.indexOf(NEWLINE) + 1);
+    const guesses = [0, tail.lastIndexOf(firstLine), tail.lastIndexOf(NEWLINE) + 1];
+    // A power cut can leave zeros where the file had grown and the data had not yet come. Anything else is not ours to cut.
+    const at = guesses.find(
+      (guess) => guess >= 0 && tail.subarray(guess).every((byte, place) => byte === lines[place] || byte === 0),
+    );
+    if (at === undefined || start + tail.length < found.size) return 0;
+    const sameBytes = lines.findIndex((byte, place) => byte !== tail[at + place]);
+    const wholeBytes = lines.subarray(0, sameBytes).lastIndexOf(NEWLINE) + 1;
+    if (at + wholeBytes < tail.length) ftruncateSync(file, start + at + wholeBytes);
     return wholeBytes;
   });
 }
