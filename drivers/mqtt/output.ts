@@ -1,3 +1,4 @@
+import { Socket } from 'node:net';
 import type { MqttClient } from 'mqtt';
 import type { Result } from '../../runtime/results.js';
 import type { Clock } from '../clock.js';
@@ -37,11 +38,13 @@ export class MqttOutput implements Sender {
   #client: MqttClient | undefined;
   /** The message that goes alone, once those before it are through. */
   #trial: { readonly message: Message; isSent: boolean } | undefined;
+  #isGathering = false;
   readonly #inFlight = new Map<Message, Done>();
   readonly #limit: SizeLimit;
   readonly #packer: MessagePacker;
   readonly #link: Reconnector;
   readonly #settings: MqttOutputSettings;
+  readonly #clock: Clock;
   readonly #events: OutputEvents;
 
   constructor(settings: MqttOutputSettings, clock: Clock, events: OutputEvents) {
@@ -49,11 +52,13 @@ export class MqttOutput implements Sender {
     this.#packer = new MessagePacker(settings);
     this.latest = settings.packing === 'latest' ? this.#packer : undefined;
     this.#limit = new SizeLimit(clock);
+    this.#clock = clock;
     this.#events = events;
     this.#link = new Reconnector(
       (attempt) =>
         connectToBroker(settings.endpoint, clock, attempt, (client) => {
           this.#client = client;
+          if (client.stream instanceof Socket) client.stream.setNoDelay();
           attempt.up();
         }),
       clock,
@@ -118,9 +123,21 @@ export class MqttOutput implements Sender {
       else if (codeOf(error) === PACKET_TOO_LARGE) this.#finish(message, { kind: 'too-large' });
       else this.#finish(message, { kind: 'refused', reason: error.message });
     };
+    this.#gatherWrites(client);
     // At QoS 0 the library calls back at once.
     client.publish(message.topic, message.payload, { qos, retain }, (error) => {
       queueMicrotask(() => onDone(error));
+    });
+  }
+
+  /** A system call for each message would be half the cost of sending it. */
+  #gatherWrites({ stream }: MqttClient): void {
+    if (this.#isGathering) return;
+    this.#isGathering = true;
+    stream.cork();
+    this.#clock.after(0, () => {
+      this.#isGathering = false;
+      stream.uncork();
     });
   }
 

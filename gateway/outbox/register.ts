@@ -6,7 +6,7 @@ import { describeTransport, isOverNetwork, type OutputSetup } from '../config/se
 import type { Log } from '../log.js';
 import type { Store } from '../store/store.js';
 import { allowanceNameOf } from './allowance.js';
-import { clearShelf } from './shelf.js';
+import { clearShelf, shelvesIn } from './shelf.js';
 
 const KEPT_AS = 'outputs';
 
@@ -48,21 +48,19 @@ export function numberOutputs(setups: readonly OutputSetup[], store: Store, log:
       numbers.set(setup, same.number);
     }
   }
-  for (const gone of unclaimed) {
-    const count = clearShelf(store, gone.number);
-    store.keep(allowanceNameOf(gone.number), undefined);
-    if (count > 0 && gone.isOverNetwork)
-      log(
-        'warn',
-        `the output to ${gone.to} is gone from the config, so its backlog of ${plural(count, 'result')} is dropped`,
-      );
-  }
   let lastNumber = Math.max(0, ...before.map(({ number }) => number));
   const registered = setups.map((setup): Registered => {
     const number = numbers.get(setup) ?? ++lastNumber;
     numbers.set(setup, number);
     return { ...likenessOf(setup), number, isOverNetwork: isOverNetwork(setup.transport) };
   });
+  for (const { number } of unclaimed) store.keep(allowanceNameOf(number), undefined);
+  for (const number of shelvesIn(store).filter((each) => !registered.some((output) => output.number === each))) {
+    const gone = before.find((old) => old.number === number);
+    const backlog = plural(clearShelf(store, number), 'result');
+    if (gone?.isOverNetwork !== false)
+      log('warn', `the output to ${gone?.to ?? 'an unknown place'} is gone from the config, so its backlog of ${backlog} is dropped`);
+  }
   if (JSON.stringify(registered) !== JSON.stringify(before)) store.keep(KEPT_AS, registered);
   return numbers;
 }

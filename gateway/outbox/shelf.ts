@@ -43,6 +43,11 @@ export function isDone(done: Buffer, index: number): boolean {
   return (done[index >> 3] & (1 << (index & 7))) !== 0;
 }
 
+/** The numbers of the outputs that have anything stored. */
+export function shelvesIn(store: Store): number[] {
+  return store.all<{ output: number }>('SELECT DISTINCT output FROM outbox').map(({ output }) => output);
+}
+
 /** Returns how many results were on it. */
 export function clearShelf(store: Store, output: number): number {
   const count = store.get<{ count: number }>(
@@ -94,7 +99,9 @@ export class Shelf {
 
   /** It goes last, unless it takes the place of one that has been removed. */
   add(lane: Lane, { count, body }: Bundle, tier = 0, place?: Slot): void {
-    const sql = 'INSERT INTO outbox (id, output, lane, count, tier, stored_ms, body) VALUES (?, ?, ?, ?, ?, ?, ?)';
+    // If the disk fails, this is done again in a database where the place may have been taken.
+    const sql = `INSERT INTO outbox (id, output, lane, count, tier, stored_ms, body)
+      VALUES ((SELECT place FROM (SELECT ? AS place) WHERE place NOT IN (SELECT id FROM outbox)), ?, ?, ?, ?, ?, ?)`;
     const storedMs = place?.storedMs ?? this.#host.clock.read().wallMs;
     this.#store.run(sql, place?.id ?? null, this.#output, lane, count, tier, storedMs, body);
     this.#tally(lane, 1, count, body.length + ROW_BYTES);
