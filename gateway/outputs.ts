@@ -130,7 +130,8 @@ export class GatewayOutputs implements Closable {
     const number = this.#numbers.get(setup) as number;
     if ('append' in opened) return new LedgerOutput(opened, number, { ...this.#host, onLost });
     if (!('send' in opened)) return committing(opened, this.#host.store);
-    const settings = { number, label, bandwidth: setup.bandwidth, bytesMax: () => this.#outboxBytesOf(setup) };
+    const { bandwidth, messageBytesMax = Infinity } = setup;
+    const settings = { number, label, bandwidth, messageBytesMax, bytesMax: () => this.#outboxBytesOf(setup) };
     return new Outbox(opened, settings, { ...this.#host, onLost });
   }
 

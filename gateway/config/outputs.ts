@@ -35,16 +35,25 @@ export function resolveOutput(output: OutputConfig, path: Path, context: ConfigC
     transport = { kind: 'file', path: resolve(folder, file), bytesMax: rotate };
   else transport = { kind: 'terminal', format: format === 'cbor' ? undefined : format };
   checkOptions(output, transport.kind, path, document);
-  for (const key of isOverNetwork(transport) ? [] : (['outbox', 'bandwidth'] as const))
+  for (const key of isOverNetwork(transport) ? [] : (['outbox', 'bandwidth', 'messageMax'] as const))
     if (output[key] !== undefined) document.refuse([...path, key], `${key} is only for network outputs`, 'remove it');
-  const { outbox: outboxBytes, bandwidth, remind: remindMs, group: groupMs } = output;
+  const { outbox: outboxBytes, messageMax: messageBytesMax, bandwidth, remind: remindMs, group: groupMs } = output;
   for (const key of output.from === undefined || queries.some(({ alert }) => alert)
     ? []
     : (['remind', 'group'] as const))
     if (output[key] !== undefined) document.refuse([...path, key], `${key} is only for outputs of alerts`, 'remove it');
   if (groupMs !== undefined && output.latest)
     document.refuse([...path, 'group'], 'latest needs each notice on its own topic', 'remove group');
-  return { queries, takesAll: output.from === undefined, transport, outboxBytes, bandwidth, remindMs, groupMs };
+  return {
+    queries,
+    takesAll: output.from === undefined,
+    transport,
+    outboxBytes,
+    messageBytesMax,
+    bandwidth,
+    remindMs,
+    groupMs,
+  };
 }
 
 export function warnOfUnheardAlerts(

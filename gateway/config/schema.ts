@@ -130,6 +130,7 @@ const tableFile = z.preprocess(
 );
 
 const OUTBOX_BYTES_MIN = 4096;
+const MESSAGE_BYTES_MIN = 512;
 const BANDWIDTH_HINT = 'write a size for each second, minute, hour, day, week or month, as in 2KB/s or 50MB/month';
 const bandwidth = z
   .string({ error: BANDWIDTH_HINT })
@@ -176,6 +177,7 @@ const output = section(
     rotate: size.optional(),
     outbox: size.refine((bytes) => bytes >= OUTBOX_BYTES_MIN, { error: 'the least is 4KB' }).optional(),
     bandwidth: bandwidth.optional(),
+    messageMax: size.refine((bytes) => bytes >= MESSAGE_BYTES_MIN, { error: 'the least is 512B' }).optional(),
   },
   '{ from: [warm], file: alerts.ndjson }',
 );

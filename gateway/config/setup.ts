@@ -111,6 +111,8 @@ export interface OutputSetup {
   /** For a network output. Left out, it has an equal share of what the store allows for outboxes. */
   readonly outboxBytes?: number | undefined;
   readonly bandwidth?: Bandwidth | undefined;
+  /** For a receiver that throws away a larger message without a word. */
+  readonly messageBytesMax?: number | undefined;
   /** With neither, each notice of an alert goes once, singly and at once. */
   readonly remindMs?: number | undefined;
   readonly groupMs?: number | undefined;

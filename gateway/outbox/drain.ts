@@ -30,6 +30,8 @@ interface Parcel {
 
 export interface DrainHost {
   readonly clock: Clock;
+  /** Of a topic and its payload. */
+  readonly messageBytesMax: number;
   /** Something has happened that the next commit should record. */
   onProgress(): void;
   onDelivered(results: readonly Result[]): void;
@@ -86,7 +88,8 @@ export class Drain {
       const waitMs = pauseMs > 0 || isAlert ? pauseMs : this.#pace.waitMs(bytes);
       if (waitMs > 0) return void this.#pumpAfter(waitMs);
       queue.pop();
-      if (parcel.results.length > 1 && bytes > this.#pace.messageBytesMax) this.#split(parcel);
+      const isTooLarge = bytes - this.#sender.overheadBytes > this.#host.messageBytesMax;
+      if (isTooLarge || (parcel.results.length > 1 && bytes > this.#pace.listBytesMax)) this.#split(parcel);
       else {
         this.#pace.spend(bytes, message.results.length, isAlert);
         this.#sender.send(message, (outcome) => this.#onOutcome(parcel, outcome));

@@ -33,6 +33,7 @@ export interface OutboxSettings {
   readonly number: number;
   readonly label: string;
   readonly bandwidth: Bandwidth | undefined;
+  readonly messageBytesMax: number;
   bytesMax(): number;
 }
 
@@ -77,6 +78,7 @@ export class Outbox implements Output {
     this.#lag = new Lag(this.#shelf, this.#pace, clock);
     this.#drain = new Drain(sender, this.#shelf, this.#pace, {
       clock,
+      messageBytesMax: settings.messageBytesMax,
       onProgress: () => this.#onProgress(),
       onDelivered: (results) => this.#tests.settle(results, undefined),
       onRefused: (results, reason) => {

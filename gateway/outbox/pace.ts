@@ -44,7 +44,7 @@ export class Pace {
   }
 
   /** A list of results is halved until it is this small, so that no one message overdraws the allowance by much. */
-  get messageBytesMax(): number {
+  get listBytesMax(): number {
     return this.#bytes === undefined ? Infinity : Math.max(this.#bytes.burst, (this.#bytes.perMs * SECOND_MS) / 2);
   }
 

@@ -59,7 +59,10 @@ export function numberOutputs(setups: readonly OutputSetup[], store: Store, log:
     const gone = before.find((old) => old.number === number);
     const backlog = plural(clearShelf(store, number), 'result');
     if (gone?.isOverNetwork !== false)
-      log('warn', `the output to ${gone?.to ?? 'an unknown place'} is gone from the config, so its backlog of ${backlog} is dropped`);
+      log(
+        'warn',
+        `the output to ${gone?.to ?? 'an unknown place'} is gone from the config, so its backlog of ${backlog} is dropped`,
+      );
   }
   if (JSON.stringify(registered) !== JSON.stringify(before)) store.keep(KEPT_AS, registered);
   return numbers;

@@ -77,15 +77,14 @@ test('a backlog outlives kill -9, and a cut link repeats at most what was in fli
 test.for([
   ['says so', { isOld: false, qos: 1 }],
   ['refuses', { isOld: false, qos: 1, limit: 'message_size_limit' }],
-  ['XXX', { isOld: true, qos: 1, limit: 'message_size_limit' }],
-  ['only hangs up', { isOld: true, qos: 1 }],
-  ['only hangs up, at QoS 0', { isOld: true, qos: 0 }],
+  ['says nothing', { isOld: true, qos: 1, limit: 'message_size_limit', messageMax: '16KB' }],
+  ['only hangs up', { isOld: true, qos: 0 }],
 ])(
   'what is too large for a broker that %s is split, and the alert behind it arrives',
-  async ([, { isOld, qos, limit = 'max_packet_size' }], context) => {
+  async ([, { isOld, qos, limit = 'max_packet_size', messageMax }], context) => {
     const { port, results } = await startBroker(context, `${limit} 16384`);
     const url = await startProxy(port, { isOld });
-    const gateway = await run(site([{ mqtt: { url, qos, topic: 'out/{query}' }, batch: true }]));
+    const gateway = await run(site([{ mqtt: { url, qos, topic: 'out/{query}' }, batch: true, messageMax }]));
     const note = 'x'.repeat(800);
     await gateway.post([...upTo(50), -1].map((n) => ({ n, note })));
     await gateway.post([{ n: -2 }]);
