@@ -8,6 +8,8 @@ import type { MqttEndpoint } from './endpoint.js';
 
 const ACTIVE_BYTES_MAX = 128 * 1024;
 const ACTIVE_BYTES_MIN = 1024;
+/** No alert takes less, so a flood need not be encoded whole. */
+const ALERT_BYTES_MIN = 64;
 /** For a packet's header and its topic's length. */
 const HEADER_BYTES = 16;
 const GAP_MIN_MS = SECOND_MS / 4;
@@ -128,8 +130,9 @@ export class MqttBeacon implements Beacon {
     const packetBytesMax = client.serverProperties?.maximumPacketSize ?? Infinity;
     const bytesMax = Math.min(this.#bytesMax, packetBytesMax - HEADER_BYTES - Buffer.byteLength(activeTopic));
     const head = { gateway, time: this.#clock.read().wallMs, count: alerts.length };
-    let payload = encode({ ...head, alerts });
-    for (let count = alerts.length; payload.length > bytesMax && count > 0; ) {
+    let count = Math.min(alerts.length, Math.floor(bytesMax / ALERT_BYTES_MIN));
+    let payload = encode({ ...head, alerts: alerts.slice(0, count) });
+    while (payload.length > bytesMax && count > 0) {
       count = Math.floor((count * bytesMax) / payload.length);
       payload = encode({ ...head, alerts: alerts.slice(0, count) });
     }

@@ -1,6 +1,7 @@
 import type { Approximation, Result } from '../../runtime/results.js';
 import { formatTime } from '../../runtime/time.js';
 import type { Column, Row } from '../../runtime/values.js';
+import type { Notice } from '../notice.js';
 import { printable } from '../text.js';
 
 const PADDING_MAX = 32;
@@ -26,7 +27,22 @@ export function tableLines(currentQueries: () => readonly Heading[], hasColour: 
   let queries: readonly Heading[] | undefined;
   let nameWidth = 0;
   let layouts = new Map<string, Place[]>();
-  return ({ query, time, op, row, partial, filled, severity, approx, overflow, weight }) => {
+  return ({
+    query,
+    time,
+    op,
+    row,
+    partial,
+    filled,
+    severity,
+    approx,
+    overflow,
+    weight,
+    reason,
+    test,
+    reminder,
+    group,
+  }: Notice) => {
     if (queries !== currentQueries()) {
       queries = currentQueries();
       nameWidth = Math.max(0, ...queries.map(({ name }) => name.length));
@@ -42,7 +58,11 @@ export function tableLines(currentQueries: () => readonly Heading[], hasColour: 
       return cell.padEnd(place.width);
     });
     const notes = [
+      test && 'test',
       op === 'fire' && severity,
+      reason,
+      reminder && 'reminder',
+      group && `first of ${group.count}`,
       partial && 'partial',
       filled && 'filled',
       overflow && 'overflow',

@@ -71,8 +71,11 @@ export class GatewayAlerts {
 
   /** Resolves once what was done is committed. */
   async act<Outcome>(action: (actions: AlertActions) => Outcome | Promise<Outcome>): Promise<Outcome> {
+    const { addedCount } = this.#desk.history;
     const outcome = await action(this.#actions);
-    await new Promise<void>((resolve) => this.#host.store.want('now', resolve));
+    // A dashboard that only looks must not wear the card.
+    if (this.#desk.history.addedCount > addedCount)
+      await new Promise<void>((resolve) => this.#host.store.want('now', resolve));
     return outcome;
   }
 

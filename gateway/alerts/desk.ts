@@ -110,7 +110,6 @@ export class AlertDesk {
     }
     const event = op as 'fire' | 'stale' | 'clear';
     this.history.add({ time, event, query, key: alert.key, id, reason, silenced: isHeld || undefined });
-    this.#host.store.want('now');
   }
 
   /** Does what has come due. */

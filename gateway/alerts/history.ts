@@ -10,28 +10,43 @@ const TRIM_EVERY = 64;
  * sensor cannot push out who silenced it.
  */
 export class AlertHistory {
-  #addedCount = 0;
+  /** Since the start. */
+  addedCount = 0;
+  #trimmedAtCount = -Infinity;
+  /** They wait for the commit, so that most of a flood is never written. */
+  #unwritten: HistoryEntry[] = [];
   readonly #store: Store;
 
   constructor(store: Store) {
     this.#store = store;
+    store.beforeCommit.add(() => this.#write());
   }
 
   add(entry: HistoryEntry): void {
-    const sealed = seal(Buffer.from(JSON.stringify(entry)));
-    this.#store.run('INSERT INTO alert_history (signed, entry) VALUES (?, ?)', Number(entry.by !== undefined), sealed);
-    if (this.#addedCount++ % TRIM_EVERY === 0) this.#trim();
+    this.addedCount++;
+    if (this.#unwritten.push(entry) > 4 * HISTORY_ENTRIES_MAX) this.#unwritten = newestOf(this.#unwritten);
+    this.#store.want('now');
   }
 
   /** Oldest first. */
   read(): HistoryEntry[] {
-    return this.#store.all<{ entry: unknown }>('SELECT entry FROM alert_history ORDER BY id').flatMap(({ entry }) => {
-      const json = unseal(entry);
-      return json === undefined ? [] : [JSON.parse(json.toString())];
-    });
+    const stored = this.#store
+      .all<{ entry: unknown }>('SELECT entry FROM alert_history ORDER BY id')
+      .flatMap(({ entry }) => {
+        const json = unseal(entry);
+        return json === undefined ? [] : [JSON.parse(json.toString())];
+      });
+    return newestOf([...stored, ...this.#unwritten]);
   }
 
-  #trim(): void {
+  #write(): void {
+    if (this.#unwritten.length === 0) return;
+    for (const entry of newestOf(this.#unwritten.splice(0))) {
+      const sealed = seal(Buffer.from(JSON.stringify(entry)));
+      this.#store.run('INSERT INTO alert_history (signed, entry) VALUES (?, ?)', signedOf(entry), sealed);
+    }
+    if (this.addedCount - this.#trimmedAtCount < TRIM_EVERY) return;
+    this.#trimmedAtCount = this.addedCount;
     const newestSpare = 'SELECT id FROM alert_history WHERE signed = ?1 ORDER BY id DESC LIMIT 1 OFFSET ?2';
     for (const signed of [0, 1])
       this.#store.run(
@@ -40,4 +55,16 @@ export class AlertHistory {
         HISTORY_ENTRIES_MAX,
       );
   }
+}
+
+function signedOf({ by }: HistoryEntry): number {
+  return Number(by !== undefined);
+}
+
+function newestOf(entries: readonly HistoryEntry[]): HistoryEntry[] {
+  const counts = [0, 0];
+  return entries
+    .toReversed()
+    .filter((entry) => ++counts[signedOf(entry)] <= HISTORY_ENTRIES_MAX)
+    .reverse();
 }

@@ -151,6 +151,6 @@ test('a flood is heard in full, while the list and the history keep to their lim
   expect(site.heard.log).toHaveLength(RAISED_MAX + 5);
   expect(site.desk.status().alerts).toMatchObject({ raised: RAISED_MAX, unlisted: 5 });
   const { history } = await site.act('history');
-  expect(history.length).toBeLessThan(HISTORY_ENTRIES_MAX + 100);
+  expect(history).toHaveLength(HISTORY_ENTRIES_MAX + 1);
   expect(history[0]).toMatchObject({ event: 'silence', by: 'bob' });
 });
