@@ -53,6 +53,7 @@ export class GatewayAlerts {
   async announce(): Promise<Promise<void>[]> {
     const { beacons, heartbeat, name = UNNAMED_GATEWAY } = this.#setup;
     const tries: Promise<void>[] = [];
+    this.#desk.adopt();
     this.#heartbeat = heartbeat && new Heartbeat(heartbeat, this.#host);
     this.#heartbeat?.turn();
     for (const beacon of beacons) tries.push((await this.#beacons.open(beacon, name)).firstTried);

@@ -21,7 +21,7 @@ interface Raised {
   readonly sinceMs: number;
   /** The latest. */
   readonly notice: Notice;
-  /** What the outputs last heard of it, and when by the clock of the reminders. */
+  /** What the outputs last heard of it, and when. */
   readonly told?: { readonly op: Notice['op']; readonly atMs: number } | undefined;
   readonly acknowledged?: Acknowledgement | undefined;
 }
@@ -58,7 +58,7 @@ export class AlertDesk {
     this.#silences = new StoredMap('silence', store, log);
     this.#silenceList = this.#silences.values();
     this.#storms = new Storms(host);
-    this.#reminders = new Reminders(host, Math.max(0, ...this.#raised.values().map(({ told }) => told?.atMs ?? 0)));
+    this.#reminders = new Reminders(store);
     this.#troubles = new Troubles(clock, log);
     for (const alert of this.#raised.values()) this.#ids.set(nameOfScope(alert), alert.id);
   }
@@ -73,16 +73,19 @@ export class AlertDesk {
    */
   resume(): void {
     this.#storms.resume();
-    const known = this.#host.raised();
-    const ids = new Set(known.map(({ id }) => id));
+    const ids = new Set(this.#host.raised().map(({ id }) => id));
     for (const { id } of this.#raised.values()) if (!ids.has(id)) this.#orphans.add(id);
-    for (const { query, id, row, severity, sinceMs, isStale } of known) {
+  }
+
+  /** Lists what only the engine knows of. It must wait until the results of the start are taken, or those would pass for repeats. */
+  adopt(): void {
+    for (const { query, id, row, severity, sinceMs, isStale } of this.#host.raised()) {
       const alert = this.#raised.get(id);
       const notice: Notice = { query, time: sinceMs, op: isStale ? 'stale' : 'fire', row, id, severity };
       if (alert !== undefined) {
         if (alert.notice.severity !== severity) this.#keep({ ...alert, notice: { ...alert.notice, severity } });
       } else if (this.#raised.size < RAISED_MAX) {
-        this.#keep({ ...this.#admit(notice, id), told: { op: notice.op, atMs: this.#reminders.nowMs() } });
+        this.#keep({ ...this.#admit(notice, id), told: { op: notice.op, atMs: this.#host.clock.read().wallMs } });
       }
     }
   }
@@ -116,7 +119,7 @@ export class AlertDesk {
   turn(): void {
     const { wallMs, monotonicMs } = this.#host.clock.read();
     for (const silence of this.#silenceList) if (silence.until <= wallMs) this.unsilence(silence);
-    this.#reminders.round((isDue) => this.#remind(isDue));
+    this.#reminders.round(wallMs, (isDue) => this.#remind(isDue));
     this.#storms.release(monotonicMs);
   }
 
@@ -205,7 +208,7 @@ export class AlertDesk {
   }
 
   #tell(alert: Raised): void {
-    this.#keep({ ...alert, told: { op: alert.notice.op, atMs: this.#reminders.nowMs() } });
+    this.#keep({ ...alert, told: { op: alert.notice.op, atMs: this.#host.clock.read().wallMs } });
     this.#send(alert.notice);
   }
 

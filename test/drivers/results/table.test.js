@@ -9,3 +9,10 @@ test('it marks a filled row, and follows queries as they are added', () => {
   queries = [{ name: 'q', columns: [{ name: 'at', type: 'TIMESTAMP' }] }];
   expect(lineOf(result)).toContain('at=1970-01-01T00:00:00Z');
 });
+
+test('it tells a test from a real alert, and says why one was cleared', () => {
+  const lineOf = tableLines(() => [], false);
+  const notice = { query: 'q', time: 0, op: 'fire', row: {}, severity: 'critical' };
+  expect(lineOf({ ...notice, test: true })).toContain('(test, critical)');
+  expect(lineOf({ ...notice, op: 'clear', reason: 'forgotten' })).toContain('(forgotten)');
+});

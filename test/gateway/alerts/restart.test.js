@@ -8,6 +8,41 @@ import { startAlertGateway } from '../../support/alert-gateway.js';
 
 const REMINDED = '[{ file: log, remind: 1h }]';
 
+function runOn(folder, sql) {
+  const database = new Database(join(folder, DATABASE_FILE));
+  database.run(sql);
+  database.close();
+}
+
+test('a hold, an id and an acknowledgement outlive crashes, and nobody is paged twice', async () => {
+  const queries = `CREATE STREAM R (sensor INT, temp REAL);
+    CREATE ALERT warm BY sensor AS SELECT * FROM R FIRE WHEN temp > 30 FOR 10 MINUTES`;
+  const site = await startAlertGateway({ queries, outputs: REMINDED });
+  const onsetMs = site.clock.wallMs;
+  await site.send(35, 1);
+  await site.leap(8 * MINUTE_MS);
+  await site.pass(2000);
+  await site.crash({ downMs: 5000 });
+  await site.pass(3 * MINUTE_MS);
+  const [{ id, time }] = site.heard.log;
+  expect(time - onsetMs).toBeGreaterThanOrEqual(10 * MINUTE_MS);
+  expect(time - onsetMs).toBeLessThan(10 * MINUTE_MS + 10_000);
+
+  await site.act('ack', { alert: id });
+  await site.crash({ downMs: 2 * HOUR_MS });
+  await site.send(36, 1);
+  await site.leap(2 * HOUR_MS);
+  expect((await site.act('list')).alerts).toMatchObject([
+    { id, since: time, acknowledged: { by: 'ann' }, clearsOnAck: false },
+  ]);
+  await site.send(20, 1);
+  expect(site.heard.log.map((notice) => [notice.op, notice.id])).toEqual([
+    ['fire', id],
+    ['clear', id],
+  ]);
+  expect((await site.act('history')).history.map(({ event }) => event)).toEqual(['fire', 'ack', 'clear']);
+});
+
 test('an alert that was cleared by its acknowledgement stays cleared', async () => {
   const site = await startAlertGateway();
   await site.send(-40, 1);
@@ -15,6 +50,40 @@ test('an alert that was cleared by its acknowledgement stays cleared', async () 
   await site.crash();
   expect((await site.act('list')).alerts).toEqual([]);
   expect(site.news()).toEqual(['fire 1', 'clear 1 acknowledged']);
+});
+
+test('an alert that fires while the gateway is starting is told', async () => {
+  const queriesWith = (limit) => `CREATE STREAM R (sensor INT, temp REAL);
+    CREATE ALERT warm BY sensor AS SELECT sensor, MAX(temp) AS peak FROM R [RANGE 1 HOUR] GROUP BY sensor
+    FIRE WHEN peak > ${limit}`;
+  const site = await startAlertGateway({ queries: queriesWith(30) });
+  await site.send(25, 1);
+  await site.send(35, 2);
+  await site.pass(2000);
+  site.files['q.sql'] = queriesWith(20);
+  await site.crash({ downMs: 5000 });
+  await site.pass(2000);
+  expect(site.news()).toEqual(['fire 2', 'fire 1']);
+});
+
+test('a hold that ends during the downtime is told', async () => {
+  const queries = `CREATE STREAM R (sensor INT, temp REAL);
+    CREATE ALERT warm BY sensor AS SELECT * FROM R FIRE WHEN temp > 30 FOR 1 MINUTE`;
+  const site = await startAlertGateway({ queries });
+  await site.send(35, 1);
+  await site.pass(2000);
+  await site.crash({ downMs: HOUR_MS });
+  await site.pass(2 * MINUTE_MS);
+  expect(site.news()).toEqual(['fire 1']);
+});
+
+test('dropping an alert between two starts clears it, with that reason', async () => {
+  const site = await startAlertGateway();
+  await site.send(35, 1);
+  site.files['q.sql'] = 'CREATE STREAM R (sensor INT, temp REAL)';
+  await site.crash();
+  expect(site.news()).toEqual(['fire 1', 'clear 1 dropped']);
+  expect((await site.act('list')).alerts).toEqual([]);
 });
 
 test('a silence outlives a crash, with what it holds back', async () => {
@@ -51,10 +120,19 @@ test('reminders go on where the clock was set back, and do not repeat when it is
   const site = await startAlertGateway({ outputs: REMINDED });
   await site.send(35, 1);
   await site.crash({ downMs: -3650 * DAY_MS });
-  await site.leap(HOUR_MS);
+  await site.leap(70 * MINUTE_MS);
   site.clock.wallMs += 3650 * DAY_MS;
   await site.pass(5000);
   expect(site.news()).toEqual(['fire 1', 'reminder fire 1']);
+});
+
+test('an alert that only the engine remembers is listed again, and pages nobody', async () => {
+  const site = await startAlertGateway();
+  await site.send(35, 1);
+  await site.crash({ damage: (folder) => runOn(folder, "UPDATE alerts SET item = x'00'") });
+  expect((await site.act('list')).alerts).toMatchObject([{ id: site.heard.log[0].id, clearsOnAck: false }]);
+  expect(site.logs).toContain('a stored raised alert was damaged, and is lost');
+  expect(site.news()).toEqual(['fire 1']);
 });
 
 test('an alert that the engine has lost stays listed until it is acknowledged or fires again', async () => {
@@ -63,9 +141,7 @@ test('an alert that the engine has lost stays listed until it is acknowledged or
   await site.crash({
     damage(folder) {
       for (const name of readdirSync(folder).filter((each) => each.includes('snapshot'))) rmSync(join(folder, name));
-      const database = new Database(join(folder, DATABASE_FILE));
-      database.run('DELETE FROM journal');
-      database.close();
+      runOn(folder, 'DELETE FROM journal');
     },
   });
   expect((await site.act('list')).alerts.map(({ clearsOnAck }) => clearsOnAck)).toEqual([true, true]);
