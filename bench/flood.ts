@@ -1,10 +1,9 @@
 /** How long a gateway that is sent more than it can handle keeps its timers and sockets waiting. */
-import { writeFileSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { connectAsync } from 'mqtt';
 import type { GatewayStatus } from '../gateway/status.js';
-import { inScratchFolder, type Launched, launchWeir } from './launch.js';
+import { inScratchFolder, type Launched, launchWeir, whenReady } from './launch.js';
 import { reportCase } from './measure.js';
 
 const FLOOD_MS = 15_000;
@@ -49,8 +48,9 @@ async function flood(url: string): Promise<void> {
   await client.endAsync();
 }
 
-async function statusAfterFlood({ child, log, vitals }: Launched): Promise<GatewayStatus> {
-  while (!log().includes('is ready')) await Promise.race([sleep(50), vitals]);
+async function statusAfterFlood(gateway: Launched): Promise<GatewayStatus> {
+  const { child, log } = gateway;
+  await whenReady(gateway);
   const urlOf = (scheme: string): string => String(log().match(`${scheme}://\\S+`));
   child.kill('SIGUSR2');
   await flood(urlOf('mqtt'));
@@ -63,6 +63,7 @@ export function benchFlood(): Promise<void> {
     writeFileSync(join(folder, 'weir.yaml'), CONFIG);
     for (const [name, queries] of CASES) {
       writeFileSync(join(folder, 'q.sql'), ALERT + queries);
+      rmSync(join(folder, 'data'), { recursive: true, force: true });
       const gateway = launchWeir(['run'], folder, () => {});
       const status = await statusAfterFlood(gateway).finally(() => gateway.child.kill());
       const { stallMs, busyStallMs } = await gateway.vitals;

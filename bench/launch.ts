@@ -7,6 +7,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import type { Vitals } from './probe.js';
 
@@ -37,6 +38,10 @@ export function launchWeir(args: readonly string[], folder: string, onLine: (lin
     return JSON.parse(json) as Vitals;
   });
   return { child, log: () => log, vitals };
+}
+
+export async function whenReady({ log, vitals }: Launched): Promise<void> {
+  while (!log().includes('is ready')) await Promise.race([sleep(5), vitals]);
 }
 
 export async function inScratchFolder(work: (folder: string) => Promise<void>): Promise<void> {

@@ -3,10 +3,12 @@ import { cpus } from 'node:os';
 import { benchAccounts } from './accounts.js';
 import { benchFlood } from './flood.js';
 import { benchManyKeys } from './many-keys.js';
+import { benchRecovery } from './recovery.js';
 import { benchReordering } from './reordering.js';
 import { benchSampling } from './sampling.js';
 import { benchSharing } from './sharing.js';
 import { benchTumbling } from './tumbling.js';
+import { benchWear } from './wear.js';
 import { benchWindowSize } from './window-size.js';
 
 const BENCHES = new Map<string, () => void | Promise<void>>([
@@ -18,6 +20,8 @@ const BENCHES = new Map<string, () => void | Promise<void>>([
   ['many-keys', benchManyKeys],
   ['sampling', benchSampling],
   ['flood', benchFlood],
+  ['recovery', benchRecovery],
+  ['wear', benchWear],
 ]);
 
 const [, script, ...wanted] = process.argv;

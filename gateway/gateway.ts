@@ -189,7 +189,7 @@ export class Gateway {
     await this.#inputs.open();
     if (http !== undefined) await this.#openApi(http);
     this.#awaited.push(...(await this.#alerts.announce()));
-    this.#journal.forgetTheRest();
+    this.#journal.begin();
   }
 
   async #openTable(setup: TableSetup): Promise<void> {

@@ -29,10 +29,12 @@ export class Redo {
   }
 
   get standing(): Standing {
-    const [standing, engine] = [this.#standing, this.#engine];
-    if (engine === undefined) return standing;
-    const start = { ...standing.start, running: definitionsOf(engine.program) };
-    return { ...standing, start, snapshot: engine.snapshot() };
+    return { ...this.#standing, start: this.#start, snapshot: this.#engine?.snapshot() ?? this.#standing.snapshot };
+  }
+
+  get #start(): Start {
+    const { start } = this.#standing;
+    return this.#engine === undefined ? start : { ...start, running: definitionsOf(this.#engine.program) };
   }
 
   take(entry: Uint8Array): void {
@@ -53,6 +55,8 @@ export class Redo {
 
   #make(call: Call): void {
     if (call.kind === 'start') {
+      // A restart that changed nothing is as good as none, and a run of crashes then costs no more than one.
+      if (JSON.stringify(call.start) === JSON.stringify(this.#start)) return;
       this.#standing = { ...this.standing, start: call.start };
       this.#engine = undefined;
       return;

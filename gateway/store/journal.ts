@@ -1,3 +1,4 @@
+import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import type { Clock } from '../../drivers/clock.js';
 import type { Diarist, Logbook, Recalled } from '../../drivers/logbook.js';
 import { explain } from '../../drivers/system-errors.js';
@@ -10,9 +11,11 @@ import { Snapshots } from './snapshots.js';
 import type { Store } from './store.js';
 
 /** A snapshot is taken once the entries since the last would take this long to go through again, or take this much room. */
-const REDO_MS_MAX = 700;
+const REDO_MS_MAX = 500;
 const ENTRY_BYTES_MAX = 8 * 1024 * 1024;
 const SNAPSHOT_GAP_MIN_MS = SECOND_MS;
+/** Subscribing comes first. */
+const FIRST_SNAPSHOT_MS = 200;
 const SNAPSHOT_RETRY_MS = MINUTE_MS;
 
 type Sections = [name: string, bytes: Uint8Array][];
@@ -33,7 +36,7 @@ export class Journal {
   #isBroken = false;
   /** Until every part has opened its logbook, a snapshot would leave some out. */
   #isComplete = false;
-  #snapshotAfterMs = -Infinity;
+  #snapshotAfterMs = Infinity;
   #writing: Promise<void> | undefined;
   readonly #diarists = new Map<string, Diarist>();
   readonly #recalled = new Map<string, { summary: Uint8Array | undefined; entries: Uint8Array[] }>();
@@ -67,9 +70,10 @@ export class Journal {
     };
   }
 
-  /** Every part has had its chance to open a logbook. What is left is of parts that are no longer there. */
-  forgetTheRest(): void {
+  /** To be called once every part has opened its logbook. A snapshot before that would leave out the others. */
+  begin(): void {
     this.#recalled.clear();
+    this.#snapshotAfterMs = this.#clock.read().monotonicMs + FIRST_SNAPSHOT_MS;
     this.#isComplete = true;
   }
 
@@ -87,7 +91,7 @@ export class Journal {
   /** Leaves a snapshot, so that the next start has nothing to go through. */
   async close(): Promise<void> {
     await this.#writing;
-    this.#snapshot();
+    if (this.#snapshotAfterMs < Infinity) this.#snapshot();
     await this.#writing;
     this.#store.commit();
   }
@@ -130,8 +134,10 @@ export class Journal {
       const sound = unseal(sections);
       if (sound === undefined) continue;
       soundCount++;
-      this.#entryBytes += sound.length;
-      for (const [name, bytes] of unpack(sound)) this.#recalledOf(name).entries.push(bytes);
+      const packed = inflateRawSync(sound);
+      this.#entryBytes += packed.length;
+      // A small result keeps the whole of its work buffer alive, so it is copied.
+      for (const [name, bytes] of unpack(new Uint8Array(packed))) this.#recalledOf(name).entries.push(bytes);
     }
     this.#lastId = Math.max(this.#lastId, rows.at(-1)?.id ?? 0);
     const lostCount = this.#lastId - this.#snapshotId - soundCount;
@@ -147,8 +153,10 @@ export class Journal {
     });
     this.#isBroken ||= !this.#store.isOnDisk;
     if (sections.length === 0 || this.#isBroken) return;
-    const sealed = seal(pack(sections));
-    this.#entryBytes += sealed.length;
+    const packed = pack(sections);
+    // A second's readings then fit in one page, which halves what a commit writes.
+    const sealed = seal(deflateRawSync(packed, { level: 1 }));
+    this.#entryBytes += packed.length;
     this.#store.run('REPLACE INTO journal (id, sections) VALUES (?, ?)', ++this.#lastId, sealed);
   }
 

@@ -7,18 +7,20 @@ const [WHOLE, THOUSANDTHS, ABSENT, DOUBLE] = [0, 1, 2, 3];
 /** Below this, a step with its sign and its two bits is still a whole double. */
 const STEPPED_MAX = 2 ** 49;
 const NUMBER_BYTES_MAX = 9;
+const FIRST_BYTES = 256;
 
 const encoder = new TextEncoder();
 const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
 
 export class Packer {
   length = 0;
-  #bytes = new Uint8Array(256);
+  #bytes = new Uint8Array(FIRST_BYTES);
   #view = new DataView(this.#bytes.buffer);
 
   /** Hands over what it has, and starts again. */
   take(): Uint8Array {
-    const bytes = this.#bytes.slice(0, this.length);
+    const bytes = this.#bytes.subarray(0, this.length);
+    this.#use(new Uint8Array(FIRST_BYTES));
     this.length = 0;
     return bytes;
   }
@@ -72,9 +74,13 @@ export class Packer {
 
   #reserve(byteCount: number): void {
     if (this.length + byteCount <= this.#bytes.length) return;
-    const larger = new Uint8Array(Math.max(2 * this.#bytes.length, this.length + byteCount));
+    const larger = new Uint8Array(Math.max(2 * this.#bytes.length, this.length + byteCount + FIRST_BYTES));
     larger.set(this.#bytes.subarray(0, this.length));
-    [this.#bytes, this.#view] = [larger, new DataView(larger.buffer)];
+    this.#use(larger);
+  }
+
+  #use(bytes: Uint8Array<ArrayBuffer>): void {
+    [this.#bytes, this.#view] = [bytes, new DataView(bytes.buffer)];
   }
 }
 

@@ -36,7 +36,7 @@ export function withHistory(sql, { folder, quotaBytes = 2 ** 30, setup, ...optio
   const { summary } = journal.logbook('engine').open({ entry() {}, summary: () => engine.snapshot() });
   const onResult = (result) => rig.results.push(result) && history.hear(result);
   const engine = new Engine(sql, { history, snapshot: summary, onResult, ...options });
-  journal.forgetTheRest();
+  journal.begin();
   let isOpen = true;
   const crash = () => {
     if (isOpen) store.close();
