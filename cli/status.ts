@@ -1,6 +1,7 @@
 import { describeCounts, describeExcesses } from '../drivers/reports.js';
 import { plural, printable } from '../drivers/text.js';
 import { describeHistory } from '../gateway/history/status.js';
+import { describeInputs } from '../gateway/inputs/status.js';
 import { describeOutput } from '../gateway/outbox/status.js';
 import type { GatewayStatus } from '../gateway/status.js';
 import { describeStore } from '../gateway/store/status.js';
@@ -37,6 +38,7 @@ function describeStatus(found: GatewayStatus): string[] {
       ),
     ),
     ...section('Alerts', describeAlerts(found.alerts)),
+    ...section('Inputs', describeInputs(found.inputs)),
     ...section('Outputs', found.outputs.map(describeOutput)),
     ...section('History', describeHistory(found.history)),
     ...section('Store', describeStore(found.store)),

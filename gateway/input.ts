@@ -12,6 +12,7 @@ import type { PostProblem } from './api/protocol.js';
 import { describeTransport, type InputSetup } from './config/setup.js';
 import type { Backlog } from './inputs/backlog.js';
 import { type Refused, readingAt, sensorAt, sensorColumns, sensorOf } from './inputs/refusal.js';
+import type { InputStatus } from './inputs/status.js';
 import type { UnusableSensors } from './inputs/unusable.js';
 import { LinkWatch } from './link-watch.js';
 import { type Log, Troubles } from './log.js';
@@ -39,6 +40,7 @@ export class GatewayInput implements InputEvents {
   readonly memory: InputMemory | undefined;
   /** Messages that a broker sent again after they had been counted. */
   duplicateCount = 0;
+  #fault: string | null = null;
   /** What has been rejected of the frames that `takeWhole` is taking. */
   #problems: PostProblem[] | undefined;
   readonly #label: string;
@@ -91,6 +93,7 @@ export class GatewayInput implements InputEvents {
 
   readonly onStatus = (status: LinkStatus): void => {
     this.link.onStatus(status);
+    this.#fault = status.isUp ? null : status.reason;
     this.#host.backlog?.setLink(status, this.#host.clock.read().monotonicMs);
     this.#catchUp();
     this.#intake.presence?.tracker.setLink(status.isUp);
@@ -146,6 +149,16 @@ export class GatewayInput implements InputEvents {
   flush(): void {
     this.#catchUp();
     this.#intake.flush();
+  }
+
+  status(): InputStatus {
+    return {
+      stream: this.setup.stream.name,
+      from: describeTransport(this.setup.transport),
+      fault: this.#fault,
+      awaitsBacklog: this.#host.backlog?.isAwaited ?? false,
+      redelivered: this.duplicateCount,
+    };
   }
 
   /** What it has to add to its stream's totals. */

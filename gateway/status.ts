@@ -7,6 +7,7 @@ import type { EngineStatus, StreamStatus } from '../runtime/status.js';
 import type { AlertsStatus } from './alerts/protocol.js';
 import type { HistoryStatus } from './history/status.js';
 import type { GatewayInput } from './input.js';
+import type { InputStatus } from './inputs/status.js';
 import type { OutputStatus } from './outbox/status.js';
 import type { StoreStatus } from './store/status.js';
 
@@ -14,6 +15,7 @@ export interface GatewayStatus extends EngineStatus {
   readonly name: string | undefined;
   /** `rejected` counts, by reason, what its inputs could not make readings of. */
   readonly streams: readonly (StreamStatus & { readonly rejected: Readonly<Record<string, number>> })[];
+  readonly inputs: readonly InputStatus[];
   readonly outputs: readonly OutputStatus[];
   readonly alerts: AlertsStatus;
   readonly history: HistoryStatus;
@@ -45,7 +47,7 @@ export function statusOfGateway(
       rejected[reason] = (rejected[reason] ?? 0) + count;
     return { ...stream, counts: withDuplicates(stream.counts, feeding(stream.name, inputs)), rejected };
   });
-  return { name, ...status, streams, outputs };
+  return { name, ...status, streams, inputs: inputs.map((input) => input.status()), outputs };
 }
 
 /** A line for each stream, and for each table that is fed live, with its totals since the start. */

@@ -6,6 +6,7 @@ import type { Closable } from '../transport.js';
 import { CLIENT_ID_PREFIX } from './endpoint.js';
 import { Handover } from './handover.js';
 import { limitPackets } from './packet-limit.js';
+import { limitQueues } from './queue-limit.js';
 
 const PAYLOAD_BYTES_MAX = 1024 * 1024;
 const CONNECTIONS_MAX = 1024;
@@ -18,7 +19,7 @@ export interface Broker extends Closable {
 }
 
 /** Hears of each client or message that is dropped. */
-export type OnDropped = (reason: 'stalled' | 'too-long', message: string) => void;
+export type OnDropped = (reason: 'stalled' | 'too-long' | 'queue-full', message: string) => void;
 
 /** Starts the embedded broker, which speaks MQTT 3.1.1 and keeps everything in memory. It waits for `inputCount` inputs. */
 export async function startBroker(address: Address, onDropped?: OnDropped, inputCount = 0): Promise<Broker> {
@@ -39,6 +40,9 @@ export async function startBroker(address: Address, onDropped?: OnDropped, input
     authorizePublish(client, packet, done);
   };
   const handover: Handover = new Handover(aedes, inputCount);
+  limitQueues(aedes, (id) =>
+    onDropped?.('queue-full', `the embedded broker has no more room for messages to ${sampleOf(id)}, which is away`),
+  );
   // The library gives this error no code, and repeats it for each write that was waiting.
   const stalled = new WeakSet<object>();
   aedes.on('clientError', (client, { message }) => {

@@ -45,13 +45,17 @@ export class Backlog {
     }
   }
 
-  isAwaited(nowMs: number): boolean {
-    if (this.#sinceMs === undefined) return false;
+  get isAwaited(): boolean {
+    return this.#sinceMs !== undefined;
+  }
+
+  /** Ends the wait if it is over. */
+  judge(nowMs: number): void {
+    if (this.#sinceMs === undefined) return;
     // A link is up once the subscription is answered, and that answer comes behind the backlog.
     const isDraining = this.#isUp || nowMs - this.#heardMs < REVIEW_MS;
     const limitMs = this.#waitMs + (isDraining ? DRAIN_MS_MAX : 0);
     if (nowMs - this.#sinceMs >= limitMs || (this.#isUp && this.#hasCaughtUp(nowMs))) this.#sinceMs = undefined;
-    return this.#sinceMs !== undefined;
   }
 
   #hasCaughtUp(nowMs: number): boolean {

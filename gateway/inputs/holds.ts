@@ -39,8 +39,8 @@ export class Holds {
   /** Calls `hold` for each stream whose hold has changed. */
   review(nowMs: number, hold: (stream: string, hold: Hold | undefined) => void): void {
     for (const stream of this.#streams) {
-      // Every one is asked, since each judges its progress as it is.
-      const isHeld = stream.backlogs.filter((backlog) => backlog.isAwaited(nowMs)).length > 0;
+      for (const backlog of stream.backlogs) backlog.judge(nowMs);
+      const isHeld = stream.backlogs.some(({ isAwaited }) => isAwaited);
       if (isHeld !== stream.isHeld) hold(stream.name, isHeld ? stream.hold : undefined);
       stream.isHeld = isHeld;
     }

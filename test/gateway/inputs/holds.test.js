@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { describeInputs } from '../../../gateway/inputs/status.ts';
 import { startSite, subscription } from './site.js';
 
 const QUERIES = `CREATE STREAM R (sensor INT, time TIMESTAMP) TIME BY time;
@@ -55,6 +56,18 @@ test('a backlog that comes before the subscription is answered is waited for bey
   }
   await clock.pass(3000);
   expect(total()).toBe(18);
+});
+
+test('the status says what a stream is waiting for', async () => {
+  const {
+    inputs: [input],
+  } = await start(subscription('R', 'a'));
+  expect(describeInputs([input.status()])).toEqual([]);
+  input.onDuplicate();
+  input.onStatus(DOWN);
+  expect(describeInputs([input.status()])).toEqual([
+    'R from a on mqtt://127.0.0.1: cut; time is waiting for its backlog; 1 message came twice and counted once',
+  ]);
 });
 
 test.each([

@@ -1,0 +1,24 @@
+import { plural } from '../../drivers/text.js';
+
+export interface InputStatus {
+  readonly stream: string;
+  readonly from: string;
+  /** Why its link is down, if it is. */
+  readonly fault: string | null;
+  /** Its stream's time is waiting for what a broker may have kept. */
+  readonly awaitsBacklog: boolean;
+  /** Messages that a broker sent again after they had been counted. */
+  readonly redelivered: number;
+}
+
+/** A line for each input that there is something to say of. */
+export function describeInputs(inputs: readonly InputStatus[]): string[] {
+  return inputs.flatMap(({ stream, from, fault, awaitsBacklog, redelivered }) => {
+    const notes = [
+      ...(fault === null ? [] : [fault]),
+      ...(awaitsBacklog ? ['time is waiting for its backlog'] : []),
+      ...(redelivered > 0 ? [`${plural(redelivered, 'message')} came twice and counted once`] : []),
+    ];
+    return notes.length > 0 ? `${stream} from ${from}: ${notes.join('; ')}` : [];
+  });
+}
