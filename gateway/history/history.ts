@@ -129,6 +129,7 @@ export class History implements HistoryKeeper {
       sinceMs: shelf.position.throughMs === -Infinity ? null : shelf.survey(this.#nowOf(shelf)).heldSinceMs,
       keptAroundAlerts: total(shelf.excerpts, 'count'),
     }));
+    archive?.recount();
     const archiveBytes = archive?.bytes ?? 0;
     const quotaBytes = this.#host.store.quotaFor('history');
     const bytes = total(streams, 'bytes') + archiveBytes;

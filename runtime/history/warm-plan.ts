@@ -3,7 +3,7 @@ import type { Feed } from '../graph.js';
 import type { Store } from '../operators/store.js';
 import { readableOf } from '../planning/catalog.js';
 import { memoryMsOf } from '../planning/memory-span.js';
-import { holdsItsRows, overPlans, type Plan } from '../planning/plan.js';
+import { hasStep, holdsItsRows, overPlans, type Plan } from '../planning/plan.js';
 import type { Workings } from '../run.js';
 import { unique } from '../unique.js';
 import type { KeptStream } from './keeper.js';
@@ -11,6 +11,8 @@ import type { Retention } from './retention.js';
 
 /** A step that goes by the last few readings, and not by time, is given about so many. */
 const FEW_READINGS = 100_000;
+/** Steps that give a result for each reading take several times as long as panes do, and are given no more than this. */
+const UNSTEPPED_READINGS_MAX = 2_000_000;
 /** These remember, and what they gave in the past is of no use to a reader that starts now. */
 const PASSING: readonly Plan['kind'][] = ['panes', 'lag', 'join', 'tally'];
 
@@ -100,7 +102,7 @@ export function planWarmUp(
     );
   });
   const fromMs = Math.max(
-    sinceLast(Infinity),
+    sinceLast(roots.every((root) => hasStep(root, 'panes')) ? Infinity : UNSTEPPED_READINGS_MAX),
     nowMs - holdMs - Math.max(...(holdMs > 0 ? [top] : roots).map(spanMsOf)),
   );
   const learnsKeys = top.kind === 'silence-alert' && roots.length === 0 && splices.every(({ kept }) => kept);

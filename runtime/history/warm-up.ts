@@ -10,7 +10,7 @@ import type { Retention } from './retention.js';
 import { planWarmUp, type WarmPlan } from './warm-plan.js';
 
 /** The engine does nothing else meanwhile. A query that is only being followed has a work limit, and gets less. */
-const STANDING = { readingsMax: 10_000_000, workMax: 50_000_000 };
+const STANDING = { readingsMax: 10_000_000, workMax: 20_000_000 };
 const FOLLOWED = { readingsMax: 100_000, workMax: 1_000_000 };
 /** Of the readings that fitted in memory at one try, the next is given this share. */
 const FITTING_SHARE = 0.6;

@@ -12,12 +12,16 @@ import { concatenate, HEADER_WIDTH } from '../rows.js';
 import type { Runner } from '../runner.js';
 import { Account } from '../state/memory.js';
 
+/** History can tell only roughly where its last so many readings start, and some may be later than the question. */
+const SPARE_READINGS = 100_000;
 const NOTHING_HELD: History = { heldSinceMs: Infinity, length: 0, oldestMs: Infinity, read: () => new Float64Array() };
 
 /** How much of a stream's past a step needs: all since a time, or else just so many readings. */
 interface Need {
   readonly sinceMs: number;
   readonly readings?: number;
+  /** Whether no reading before those has any bearing. */
+  readonly isLastOnly?: boolean;
   /** Whether older readings matter too, though the answer is whole without them. */
   readonly looksFurther?: boolean;
 }
@@ -76,7 +80,7 @@ export class Gatherer {
         return { sinceMs: stayOf({ ...plan, kind: 'sliding' }).oldestMs(this.#timeMs) };
       case 'rows':
         return plan.partition.length === 0 && plan.slide === 1
-          ? { ...this.#everything, readings: plan.size }
+          ? { ...this.#everything, readings: plan.size, isLastOnly: isStreamEnd(plan.inputs[0]) }
           : this.#everything;
       case 'lag':
         return { ...above, looksFurther: true };
@@ -85,14 +89,15 @@ export class Gatherer {
     }
   }
 
-  #visitStream(stream: Plan, { sinceMs, readings = Infinity, looksFurther }: Need): void {
+  #visitStream(stream: Plan, { sinceMs, readings = Infinity, isLastOnly, looksFurther }: Need): void {
     const history = this.#historyOf(stream);
     this.isPartial ||= sinceMs < history.heldSinceMs && history.length < readings;
     // With nothing held from before the window, LAG has no value for its first readings.
     const hasLostSome = history.heldSinceMs > this.#everything.sinceMs;
     this.isPartial ||= looksFurther === true && readings === Infinity && hasLostSome && history.oldestMs >= sinceMs;
+    const furthestMs = isLastOnly && 'select' in history ? history.sinceLast(readings + SPARE_READINGS) : -Infinity;
     const fromMs = Math.min(
-      looksFurther ? -Infinity : sinceMs,
+      looksFurther ? furthestMs : sinceMs,
       this.#histories.get(stream.fingerprint)?.fromMs ?? Infinity,
     );
     this.#histories.set(stream.fingerprint, { history, fromMs });
