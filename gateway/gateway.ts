@@ -304,9 +304,12 @@ export class Gateway {
   #execute(sql: string): string[] {
     // Logged first, because the statements before a wrong one stay done.
     this.#host.log('info', `the API was sent: ${sampleOf(sql)}`);
+    const startedMs = this.#host.clock.read().monotonicMs;
     try {
       return this.#engine.execute(sql);
     } finally {
+      // A new query may have read much history, as a recovery would again.
+      this.#recovery.noteWork(this.#host.clock.read().monotonicMs - startedMs);
       this.#outputs.forgetRoutes();
       this.#unmatched.keepOnly(namesOf(this.#engine.program.queries));
     }

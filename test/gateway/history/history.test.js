@@ -92,6 +92,19 @@ test.each([
   expect(engine.ask(`${SPAN} [RANGE 1 MINUTE]`).partial).toBe(false);
 });
 
+test('it goes on while the disk is full, and is whole when that has room again', async () => {
+  const rig = withHistory(retained('1 DAY'), { folder: folderWith(), quotaBytes: 2 ** 22 }).feed(0, 100, 50);
+  rig.store.commit();
+  rig.store.get('PRAGMA max_page_count = 1');
+  rig.feed(100, 500, 50).store.commit();
+  expect([rig.store.isOnDisk, rig.rows(SPAN)]).toEqual([false, [[25_000, 0, 499_000]]]);
+  await rig.clock.pass(60_000);
+  rig.store.commit();
+  rig.feed(500, 600, 50);
+  expect([rig.store.isOnDisk, rig.rows(SPAN)]).toEqual([true, [[30_000, 0, 599_000]]]);
+  expect(rig.engine.ask(SPAN).partial).toBe(false);
+});
+
 test('readings around an alert are kept longer, through a restart, and then go', async () => {
   const folder = folderWith();
   const sql = `${retained('1 MINUTE')} CREATE ALERT odd AS SELECT time FROM R FIRE WHEN time >= 100000`;
