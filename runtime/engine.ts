@@ -188,14 +188,12 @@ export class Engine {
     return this.#runner.alerts.raised();
   }
 
-  /** Clears a raised key, with a reason. It fires anew if its readings go on to say so. Returns whether it was raised. */
-  dismiss(query: string, id: string, reason: string): boolean {
-    return this.#run(() => this.#runner.alerts.dismiss(query, id, reason));
-  }
-
-  /** Clears a key that is given by its BY columns, and stops timing its silence. Returns whether it was known. */
-  forget(query: string, key: Row): boolean {
-    return this.#run(() => this.#runner.alerts.forget(query, key));
+  /**
+   * Clears a key, given by its BY columns, with a reason, and stops timing its silence. It fires anew if its readings go on
+   * to say so. Returns whether there was anything to do.
+   */
+  dismiss(query: string, key: Row, reason: string): boolean {
+    return this.#run(() => this.#runner.alerts.dismiss(query, key, reason));
   }
 
   /** All its state, for a new engine to go on from. Counts and followed queries are left out. */

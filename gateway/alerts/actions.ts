@@ -44,7 +44,7 @@ export class AlertActions {
       if (acknowledged !== undefined && latches.get(id) === false) return [];
       const entry = this.#record({ event: 'ack', query, key, id }, request);
       this.#desk.acknowledge(id, { time: entry.time, by: request.by, note: request.note });
-      if (latches.get(id)) this.#host.dismiss(query, id, 'acknowledged');
+      if (latches.get(id)) this.#host.dismiss(query, key, 'acknowledged');
       else if (!latches.has(id)) this.#desk.clear(id, 'acknowledged');
       return entry;
     });
@@ -83,7 +83,7 @@ export class AlertActions {
     if (keys.size === 0) refuse('not-raised', undefined, 'no such alert is raised', 'give a value for each BY column');
     const done = [...keys.values()].map(({ query, key, id }) => {
       const entry = this.#record({ event: 'forget', query, key, id }, request);
-      this.#host.forget(query, key);
+      this.#host.dismiss(query, key, 'forgotten');
       if (id !== undefined) this.#desk.clear(id, 'forgotten');
       return entry;
     });

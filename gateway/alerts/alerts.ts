@@ -11,8 +11,8 @@ import { Heartbeat } from './heartbeat.js';
 import type { AlertsStatus } from './protocol.js';
 import { builtInAlerts, type Rule, ruleOf } from './scope.js';
 
-export interface AlertsHost extends Omit<BeaconsHost, 'rules' | 'raised' | 'dismiss' | 'forget'> {
-  engine(): Pick<Engine, 'program' | 'raised' | 'dismiss' | 'forget'>;
+export interface AlertsHost extends Omit<BeaconsHost, 'rules' | 'raised' | 'dismiss'> {
+  engine(): Pick<Engine, 'program' | 'raised' | 'dismiss'>;
   readonly unusable: UnusableSensors;
 }
 
@@ -33,11 +33,10 @@ export class GatewayAlerts {
       ...host,
       rules: () => this.#rules(),
       raised: () => [...engine().raised(), ...unusable.raised()],
-      dismiss: (query, id, reason) => engine().dismiss(query, id, reason),
-      forget: (query, key) =>
+      dismiss: (query, key, reason) =>
         query === UNUSABLE_ALERT
-          ? unusable.acquit(String(key.stream), String(key.sensor), 'forgotten')
-          : engine().forget(query, key),
+          ? unusable.acquit(String(key.stream), String(key.sensor), reason)
+          : engine().dismiss(query, key, reason),
     };
     this.#desk = new AlertDesk(deskHost);
     this.#actions = new AlertActions(this.#desk, deskHost, setup.program.streams[0]?.zone);

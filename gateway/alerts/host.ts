@@ -22,10 +22,9 @@ export interface DeskHost {
   readonly clock: Clock;
   readonly log: Log;
   readonly store: Store;
-  /** These three are as the engine's, and also answer for the alerts that the gateway raises itself. */
+  /** These two are as the engine's, and also answer for the alerts that the gateway raises itself. */
   raised(): readonly Omit<RaisedAlert, 'key'>[];
-  dismiss(query: string, id: string, reason: string): void;
-  forget(query: string, key: Row): void;
+  dismiss(query: string, key: Row, reason: string): void;
   /** The program's alerts as they now are, and the built-in ones. */
   rules(): readonly Rule[];
   recipientsOf(notice: Pick<Notice, 'query' | 'row'>): readonly Recipient[];

@@ -7,7 +7,7 @@ import { Packer, Unpacker } from '../../runtime/saving/packing.js';
 import type { Start } from './programs.js';
 
 /** Those whose arguments are plain data. */
-export type PlainMethod = 'advance' | 'dismiss' | 'execute' | 'forget' | 'hold' | 'pace' | 'skip';
+export type PlainMethod = 'advance' | 'dismiss' | 'execute' | 'hold' | 'pace' | 'skip';
 
 export type Call =
   | { readonly kind: 'push'; readonly batch: Batch; readonly clock: ClockReading }

@@ -74,12 +74,8 @@ export class RecordedEngine extends Engine {
     super.hold(...this.#recorded('hold', stream, hold));
   }
 
-  override dismiss(query: string, id: string, reason: string): boolean {
-    return super.dismiss(...this.#recorded('dismiss', query, id, reason));
-  }
-
-  override forget(query: string, key: Row): boolean {
-    return super.forget(...this.#recorded('forget', query, key));
+  override dismiss(query: string, key: Row, reason: string): boolean {
+    return super.dismiss(...this.#recorded('dismiss', query, key, reason));
   }
 
   #recorded<Values extends unknown[]>(method: PlainMethod, ...values: Values): Values {

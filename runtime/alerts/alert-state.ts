@@ -50,9 +50,15 @@ export function alertId(engineName: string, query: string, key: unknown[], onset
   return fingerprint([engineName, query, key, onsetMs, ordinal]);
 }
 
-export function stateOf(query: Query, { keys }: AlertOperator, { texts, estimates }: Pools): AlertState {
+/** Of all its keys, or of just some. */
+export function stateOf(
+  query: Query,
+  { keys }: AlertOperator,
+  { texts, estimates }: Pools,
+  among: readonly number[] = keys.roster.all(),
+): AlertState {
   const { name, columns, alert, plan } = query as Required<Query>;
-  const kept = keys.roster.all().filter((key) => plan.kind === 'silence-alert' || keys.isRaised(key));
+  const kept = among.filter((key) => plan.kind === 'silence-alert' || keys.isRaised(key));
   const valuesOf = (key: number): Value[] =>
     columns.map(({ type }, index) =>
       texts.decode(estimates.point(keys.records.data[keys.rowOf(key) + HEADER_WIDTH + index]), type),
@@ -79,9 +85,10 @@ export function handOver(keys: readonly KeyState[], operator: AlertOperator, poo
   }
 }
 
-export function release({ values }: KeyState, operator: AlertOperator, pools: Pools): void {
+/** The key with these values in its BY columns, or NONE. The overflow is known by its NULLs. */
+export function findKey(values: readonly Value[], operator: AlertOperator, pools: Pools): number {
   const key = operator.keys.find(rowOf(values, operator, pools), 0);
-  if (key !== NONE) operator.release(key);
+  return key === NONE && values.every((value) => value === null) ? operator.keys.roster.overflow : key;
 }
 
 /** Undefined for a key that is not raised. */

@@ -1,14 +1,15 @@
 import type { Node } from '../graph.js';
 import { foldName } from '../names.js';
 import type { Run, Workings } from '../run.js';
-import type { Row } from '../values.js';
+import { NONE } from '../state/slab.js';
+import type { Row, Value } from '../values.js';
 import {
   type AlertOperator,
   type AlertState,
   describeKey,
+  findKey,
   type KeyState,
   type RaisedAlert,
-  release,
   stateOf,
 } from './alert-state.js';
 
@@ -30,17 +31,19 @@ export class AlertRegister {
     return this.#engine.allRuns.flatMap((run) => this.#raisedIn(this.stateOf(run)));
   }
 
-  /** Returns whether it was raised. */
-  dismiss(query: string, id: string, reason: string): boolean {
-    return this.#release(query, reason, (alert, state) => this.#describe(alert, state)?.id === id);
-  }
-
-  /** Values are compared as text, as they come from a command line. Returns whether the key was known. */
-  forget(query: string, key: Row): boolean {
-    const given = new Map(Object.entries(key).map(([name, value]) => [foldName(name), String(value)]));
-    return this.#release(query, 'forgotten', ({ columns, keyColumns }, { values }) =>
-      keyColumns.every((index) => given.get(foldName(columns[index])) === String(values[index])),
-    );
+  /** Returns whether the key was raised, or its silence was being timed. */
+  dismiss(query: string, key: Row, reason: string): boolean {
+    const run = this.#runNamed(query);
+    if (run?.query.alert === undefined) return false;
+    const { columns, alert } = run.query;
+    const given = new Map(Object.entries(key).map(([name, value]) => [foldName(name), value as Value]));
+    const values = columns.map(({ name, type }, index) => {
+      const value = alert.keys.includes(index) ? (given.get(foldName(name)) ?? null) : null;
+      return value === null ? null : type === 'TEXT' ? String(value) : Number(value);
+    });
+    const taken = this.#take(run, values);
+    for (const raised of this.#raisedIn(taken)) this.#clear(raised, reason);
+    return taken !== undefined && taken.keys.length > 0;
   }
 
   /** Clears each key of an alert that has gone, unless its successor has taken that over. */
@@ -53,17 +56,20 @@ export class AlertRegister {
     for (const orphan of orphans) if (!keptIds.has(orphan.id)) this.#clear(orphan, reason);
   }
 
-  #release(query: string, reason: string, isWanted: (alert: AlertState, key: KeyState) => boolean): boolean {
-    const run = this.#runNamed(query);
-    const alert = run && this.stateOf(run);
-    const state = alert?.keys.find((key) => isWanted(alert, key));
-    if (run === undefined || alert === undefined || state === undefined) return false;
-    const operator = this.#operatorOf(run);
-    if (operator === undefined) run.alertState = { ...alert, keys: alert.keys.filter((key) => key !== state) };
-    else release(state, operator, this.#engine.pools);
-    const raised = this.#describe(alert, state);
-    if (raised !== undefined) this.#clear(raised, reason);
-    return true;
+  /** Has an alert let go of one key, and gives the state of that. */
+  #take(run: Run, values: readonly Value[]): AlertState | undefined {
+    const [{ pools }, { alertState }, operator] = [this.#engine, run, this.#operatorOf(run)];
+    if (operator !== undefined) {
+      const key = findKey(values, operator, pools);
+      const taken = stateOf(run.query, operator, pools, key === NONE ? [] : [key]);
+      if (key !== NONE) operator.release(key);
+      return taken;
+    }
+    if (alertState === undefined) return undefined;
+    const isIt = (key: KeyState): boolean =>
+      alertState.keyColumns.every((index) => String(key.values[index]) === String(values[index]));
+    run.alertState = { ...alertState, keys: alertState.keys.filter((key) => !isIt(key)) };
+    return { ...alertState, keys: alertState.keys.filter(isIt) };
   }
 
   #clear({ query, row, id, severity, sinceMs }: RaisedAlert, reason: string): void {
@@ -81,10 +87,6 @@ export class AlertRegister {
   }
 
   #raisedIn(alert: AlertState | undefined): RaisedAlert[] {
-    return alert?.keys.flatMap((state) => this.#describe(alert, state) ?? []) ?? [];
-  }
-
-  #describe(alert: AlertState, state: KeyState): RaisedAlert | undefined {
-    return describeKey(alert, state, this.#engine.settings.name);
+    return alert?.keys.flatMap((state) => describeKey(alert, state, this.#engine.settings.name) ?? []) ?? [];
   }
 }

@@ -16,7 +16,7 @@ describe.each([
     const story = raised('FIRE WHEN temp > 5 CLEAR ON ACK').at(6, { temp: 0 }).until(3603);
     const [{ id, key, latches }] = story.engine.raised();
     expect([id, key, latches, told(story)]).toEqual([story.results[0].id, { sensor: 1 }, true, ['fire 1']]);
-    expect([story.engine.dismiss('HOT', id, 'acknowledged'), story.engine.dismiss('hot', id, 'again')]).toEqual([
+    expect([story.engine.dismiss('HOT', key, 'acknowledged'), story.engine.dismiss('hot', key, 'again')]).toEqual([
       true,
       false,
     ]);
@@ -48,7 +48,11 @@ test('a forgotten sensor is cleared, and its silence is timed no more', () => {
     .at(1, { sensor: 1 })
     .at(9, { sensor: 2 }, { sensor: 3 })
     .until(12);
-  expect(['1', 2, 4].map((sensor) => story.engine.forget('quiet', { Sensor: sensor }))).toEqual([true, true, false]);
+  expect(['1', 2, 4].map((sensor) => story.engine.dismiss('quiet', { Sensor: sensor }, 'forgotten'))).toEqual([
+    true,
+    true,
+    false,
+  ]);
   expect(told(story.until(60))).toEqual(['fire 1', 'clear 1 forgotten', 'fire 3']);
 });
 
