@@ -340,7 +340,7 @@ export class Gateway {
     this.#isWoken = false;
     this.#inputs.flush();
     const now = this.#host.clock.read();
-    this.#pacer.work(now);
+    this.#pacer.work(now, this.#inputs.isCatchingUp(now.monotonicMs));
     this.#alerts.turn();
     this.#history.work();
     this.#outputs.flush();

@@ -40,6 +40,8 @@ export class GatewayInput implements InputEvents {
   readonly memory: InputMemory | undefined;
   /** Messages that a broker sent again after they had been counted. */
   duplicateCount = 0;
+  /** When a broker last took up its session again, by the monotonic clock. */
+  resumedMs = -Infinity;
   #fault: string | null = null;
   /** What has been rejected of the frames that `takeWhole` is taking. */
   #problems: PostProblem[] | undefined;
@@ -92,9 +94,11 @@ export class GatewayInput implements InputEvents {
   }
 
   readonly onStatus = (status: LinkStatus): void => {
+    const nowMs = this.#host.clock.read().monotonicMs;
     this.link.onStatus(status);
+    if (status.isUp && status.isResumed) this.resumedMs = nowMs;
     this.#fault = status.isUp ? null : status.reason;
-    this.#host.backlog?.setLink(status, this.#host.clock.read().monotonicMs);
+    this.#host.backlog?.setLink(status, nowMs);
     this.#catchUp();
     this.#intake.presence?.tracker.setLink(status.isUp);
     if (!status.isUp) this.#intake.end();

@@ -50,14 +50,14 @@ export class Pacer {
     return tookMs;
   }
 
-  /** Ticks the engine until it has caught up or its slice is spent. */
-  work(now: ClockReading): void {
+  /** Ticks the engine until it has caught up or its slice is spent. While the inputs are catching up, it samples no more. */
+  work(now: ClockReading, isCatchingUp = false): void {
     const engine = this.#engine;
     do this.#fitTicks(this.time(() => engine.tick(now)));
     while (engine.isBehind && this.#nowMs() - now.monotonicMs < SLICE_MS);
     const nowMs = this.#nowMs();
     this.#behindSinceMs = engine.isBehind ? Math.min(this.#behindSinceMs, nowMs) : Infinity;
-    if (nowMs - this.#period.startMs >= PERIOD_MS) this.#review(nowMs);
+    if (nowMs - this.#period.startMs >= PERIOD_MS) this.#review(nowMs, isCatchingUp);
   }
 
   #fitTicks(tookMs: number): void {
@@ -70,7 +70,7 @@ export class Pacer {
     this.#setPace();
   }
 
-  #review(nowMs: number): void {
+  #review(nowMs: number, isCatchingUp: boolean): void {
     const engine = this.#engine;
     const counts = namesOf(engine.program.streams).map((stream) => engine.counts(stream));
     const [waiting, hurried] = (['waiting', 'hurried'] as const).map((what) =>
@@ -78,7 +78,8 @@ export class Pacer {
     );
     const before = this.#period;
     const share = before.busyMs / (nowMs - before.startMs);
-    const isLosing = waiting + hurried >= before.waiting + before.hurried && nowMs - this.#behindSinceMs >= PATIENCE_MS;
+    const isGrowing = waiting + hurried >= before.waiting + before.hurried;
+    const isLosing = isGrowing && !isCatchingUp && nowMs - this.#behindSinceMs >= PATIENCE_MS;
     this.#period = { startMs: nowMs, busyMs: 0, waiting, hurried };
     if (nowMs - this.#behindSinceMs >= PERIOD_MS) this.#calmSinceMs = nowMs;
     // The time may be going to work that is never sampled, so after a long calm it is worth a try whatever the share.

@@ -7,7 +7,7 @@ const WAIT_MS = 10 * SECOND_MS;
 const REVIEW_MS = SECOND_MS;
 /** Readings whose times run this much faster than the clock are old ones. */
 const GAIN_MIN = 1.5;
-const DRAIN_MS_MAX = MINUTE_MS;
+export const DRAIN_MS_MAX: number = MINUTE_MS;
 
 /**
  * Knows whether a broker may still have old readings for one input. No broker says where its backlog ends, so that is taken

@@ -13,6 +13,7 @@ import type { Log } from '../log.js';
 import type { Journal } from '../store/journal.js';
 import type { Store } from '../store/store.js';
 import type { Transports } from '../transports.js';
+import { DRAIN_MS_MAX } from './backlog.js';
 import { LATE_STREAM, REJECTED_STREAM } from './built-ins.js';
 import { Holds } from './holds.js';
 import { type Identified, identify } from './identities.js';
@@ -90,6 +91,11 @@ export class GatewayInputs implements Closable {
   /** Whether a broker keeps readings for a stream, which would be late if its time were moved on. */
   mayHaveBacklog(stream: string): boolean {
     return this.#setup.inputs.some((input) => input.stream.name === stream && this.#holds.backlogOf(input));
+  }
+
+  /** A backlog comes as fast as it can be read, which looks like overload, but it has an end. */
+  isCatchingUp(nowMs: number): boolean {
+    return this.running.some(({ resumedMs }) => nowMs - resumedMs < DRAIN_MS_MAX);
   }
 
   flush(): void {

@@ -39,7 +39,7 @@ function startRig(costMs) {
       const now = clock.read();
       push(due - sent);
       sent = due;
-      pacer.work(clock.read());
+      pacer.work(clock.read(), rig.isCatchingUp);
       rig.turnsMs.push(clock.monotonicMs - now.monotonicMs);
       rig.waitingMax = Math.max(rig.waitingMax, engine.counts('R').waiting);
     }
@@ -58,6 +58,14 @@ test('a burst is worked off whole, however long that takes', () => {
   rig.push(10_000);
   rig.run(15, 100);
   expect([rig.weights, rig.counts().processed > 11_000]).toEqual([[1], true]);
+});
+
+test("a broker's backlog is not sampled, though it comes faster than it is worked off", () => {
+  const rig = Object.assign(startRig(1), { isCatchingUp: true });
+  rig.run(5, 3000);
+  rig.isCatchingUp = false;
+  rig.run(15, 100);
+  expect([rig.weights, rig.counts().waiting]).toEqual([[1], 0]);
 });
 
 test('an overload shorter than its patience is not sampled', () => {

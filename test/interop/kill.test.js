@@ -115,6 +115,8 @@ test.for([
     }
     await runs.at(-1).logged(/ready/);
     await load.stop();
+    const complaints = () => runs.flatMap(({ stderr }) => stderr.match(/^.*(?:Z error|late by|sampl).*$/gm) ?? []);
+    expect(complaints()).toEqual([]);
 
     const path = join(folder, 'results.ndjson');
     const results = (name) =>
@@ -128,7 +130,7 @@ test.for([
     await eventually(() => expect(heard()).toEqual(filed()));
     expect(await runs.at(-1).stop()).toBe(0);
 
-    expect(runs.flatMap(({ stderr }) => stderr.match(/^.*(?:Z error|late by).*$/gm) ?? [])).toEqual([]);
+    expect(complaints()).toEqual([]);
     const lines = readFileSync(path, 'utf8').split('\n');
     expect([lines.at(-1), new Set(lines).size]).toEqual(['', lines.length]);
     const windows = results('seconds').map(({ window, row }) => `${window.start} ${row.sensor} ${row.n} ${row.total}`);
