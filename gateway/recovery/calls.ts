@@ -3,6 +3,7 @@ import { refuse } from '../../runtime/errors.js';
 import { Batch } from '../../runtime/input/batch.js';
 import type { StreamSchema } from '../../runtime/input/schema.js';
 import type { ClockReading } from '../../runtime/input/watermark.js';
+import { COUNT, HEADER_WIDTH, TIME } from '../../runtime/rows.js';
 import { Packer, Unpacker } from '../../runtime/saving/packing.js';
 import type { Start } from './programs.js';
 
@@ -24,10 +25,20 @@ class Context {
   clock: ClockReading = { wallMs: 0, monotonicMs: 0 };
   readonly #lastRows = new Map<StreamSchema['name'], Float64Array>();
 
+  /** The two clocks nearly always move together. */
+  monotonicAt(wallMs: number): number {
+    return this.clock.monotonicMs + wallMs - this.clock.wallMs;
+  }
+
   lastRowOf({ stream, stride }: Batch): Float64Array {
     if (this.#lastRows.get(stream.name)?.length !== stride) this.#lastRows.set(stream.name, new Float64Array(stride));
     return this.#lastRows.get(stream.name) as Float64Array;
   }
+}
+
+/** A reading that has its time in a column needs no header. */
+function firstFieldOf({ stream }: Batch): number {
+  return stream.timeColumn === undefined ? 0 : HEADER_WIDTH;
 }
 
 export class CallWriter {
@@ -64,7 +75,7 @@ export class CallWriter {
   #writeClock(code: number, clock: ClockReading): void {
     this.#packer.count(code);
     this.#packer.number(clock.wallMs, this.#context.clock.wallMs);
-    this.#packer.number(clock.monotonicMs, this.#context.clock.monotonicMs);
+    this.#packer.number(clock.monotonicMs, this.#context.monotonicAt(clock.wallMs));
     this.#context.clock = clock;
   }
 
@@ -88,7 +99,11 @@ export class CallWriter {
   #writeBatch(batch: Batch): void {
     this.#writeText(batch.stream.name);
     this.#packer.count(batch.stride);
-    this.#packer.rows(batch.rows.subarray(0, batch.length * batch.stride), this.#context.lastRowOf(batch));
+    this.#packer.rows(
+      batch.rows.subarray(0, batch.length * batch.stride),
+      this.#context.lastRowOf(batch),
+      firstFieldOf(batch),
+    );
     this.#packer.count(batch.texts.length);
     for (const text of batch.texts) this.#writeText(text);
   }
@@ -113,14 +128,19 @@ export function* readCalls(entry: Uint8Array, schemaOf: (name: string) => Stream
     return texts[number];
   };
   const readClock = (): ClockReading => {
-    const { wallMs, monotonicMs } = context.clock;
-    context.clock = { wallMs: unpacker.number(wallMs), monotonicMs: unpacker.number(monotonicMs) };
+    const wallMs = unpacker.number(context.clock.wallMs);
+    context.clock = { wallMs, monotonicMs: unpacker.number(context.monotonicAt(wallMs)) };
     return context.clock;
   };
   const readBatch = (): Batch => {
     const empty = new Batch(schemaOf(readText()), 0);
     if (unpacker.count() !== empty.stride) refuse('damaged', undefined, `${empty.stream.name} had other columns`);
-    const rows = unpacker.rows(context.lastRowOf(empty));
+    const rows = unpacker.rows(context.lastRowOf(empty), firstFieldOf(empty));
+    const { timeColumn } = empty.stream;
+    for (let at = 0; timeColumn !== undefined && at < rows.length; at += empty.stride) {
+      rows[at + TIME] = rows[at + HEADER_WIDTH + timeColumn];
+      rows[at + COUNT] = 1;
+    }
     const batch = new Batch(empty.stream, rows.length / empty.stride);
     batch.rows.set(rows);
     batch.length = batch.capacity;

@@ -154,7 +154,6 @@ export class Journal {
     this.#isBroken ||= !this.#store.isOnDisk;
     if (sections.length === 0 || this.#isBroken) return;
     const packed = pack(sections);
-    // A second's readings then fit in one page, which halves what a commit writes.
     const sealed = seal(deflateRawSync(packed, { level: 1 }));
     this.#entryBytes += packed.length;
     this.#store.run('REPLACE INTO journal (id, sections) VALUES (?, ?)', ++this.#lastId, sealed);

@@ -21,8 +21,8 @@ const STEPS: readonly string[] = [
 
 export const STORE_FORMAT: number = STEPS.length;
 
-/** A commit writes whole pages, and most commits are small. With the default size they would write twice as much. */
-const PAGE_BYTES = 1024;
+/** A commit writes whole pages, and most commits are small. With the default size they would write several times as much. */
+const PAGE_BYTES = 512;
 
 /** Brings a database, which may be empty, up to the present format. Returns the format that it had. */
 export function prepareSchema(database: Database, path: string): number {
@@ -33,7 +33,7 @@ export function prepareSchema(database: Database, path: string): number {
   }
   if (format === 0) database.execute(`PRAGMA page_size = ${PAGE_BYTES}; PRAGMA auto_vacuum = NONE`);
   database.execute('PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 2097152');
-  database.execute('PRAGMA cache_size = -1024; PRAGMA busy_timeout = 250');
+  database.execute('PRAGMA cache_size = -1024; PRAGMA busy_timeout = 250; PRAGMA wal_autocheckpoint = 3000');
   if (format < STORE_FORMAT)
     database.execute(`BEGIN; ${STEPS.slice(format).join('\n')} PRAGMA user_version = ${STORE_FORMAT}; COMMIT`);
   return format;

@@ -49,13 +49,16 @@ export class Packer {
     }
   }
 
-  /** Each value is set against the one above it. `before` is the row above the first, and becomes the last. */
-  rows(rows: Float64Array, before: Float64Array): void {
+  /**
+   * Each value is set against the one above it. `before` is the row above the first, and becomes the last.
+   * The fields ahead of `firstField` are left out, and come back as zeros.
+   */
+  rows(rows: Float64Array, before: Float64Array, firstField = 0): void {
     this.count(rows.length / before.length);
-    for (let at = 0; at < rows.length; ) {
-      for (let field = 0; field < before.length; field++, at++) {
-        this.number(rows[at], before[field]);
-        before[field] = rows[at];
+    for (let at = 0; at < rows.length; at += before.length) {
+      for (let field = firstField; field < before.length; field++) {
+        this.number(rows[at + field], before[field]);
+        before[field] = rows[at + field];
       }
     }
   }
@@ -116,12 +119,13 @@ export class Unpacker {
     return (baseOf(before, scale) + (step % 2 === 1 ? -(step + 1) / 2 : step / 2)) / scale + 0;
   }
 
-  rows(before: Float64Array): Float64Array {
-    const length = this.count() * before.length;
-    this.#require(length);
-    const rows = new Float64Array(length);
-    for (let at = 0; at < length; )
-      for (let field = 0; field < before.length; field++) rows[at++] = before[field] = this.number(before[field]);
+  rows(before: Float64Array, firstField = 0): Float64Array {
+    const count = this.count();
+    this.#require(count * (before.length - firstField));
+    const rows = new Float64Array(count * before.length);
+    for (let at = 0; at < rows.length; at += before.length)
+      for (let field = firstField; field < before.length; field++)
+        rows[at + field] = before[field] = this.number(before[field]);
     return rows;
   }
 
