@@ -63,6 +63,7 @@ test('a burst is worked off whole, however long that takes', () => {
 test("a broker's backlog is not sampled, though it comes faster than it is worked off", () => {
   const rig = Object.assign(startRig(1), { isCatchingUp: true });
   rig.run(5, 3000);
+  rig.run(1, 100);
   rig.isCatchingUp = false;
   rig.run(15, 100);
   expect([rig.weights, rig.counts().waiting]).toEqual([[1], 0]);
