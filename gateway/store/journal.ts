@@ -13,6 +13,7 @@ import type { Store } from './store.js';
 /** A snapshot is taken once the entries since the last would take this long to go through again, or take this much room. */
 const REDO_MS_MAX = 500;
 const ENTRY_BYTES_MAX = 8 * 1024 * 1024;
+const ENTRY_SHARE = 1 / 16;
 const SNAPSHOT_GAP_MIN_MS = SECOND_MS;
 /** Subscribing comes first. */
 const FIRST_SNAPSHOT_MS = 200;
@@ -83,7 +84,8 @@ export class Journal {
 
   /** To be called between turns. It commits first, so that the snapshot holds nothing that the tables do not. */
   snapshotIfDue(): void {
-    const isDue = this.redoMs >= REDO_MS_MAX || this.#entryBytes >= ENTRY_BYTES_MAX || this.#isBroken;
+    const bytesMax = Math.min(ENTRY_BYTES_MAX, ENTRY_SHARE * this.#store.quotaBytes);
+    const isDue = this.redoMs >= REDO_MS_MAX || this.#entryBytes >= bytesMax || this.#isBroken;
     if (isDue && this.#writing === undefined && this.#clock.read().monotonicMs >= this.#snapshotAfterMs)
       this.#snapshot();
   }

@@ -33,7 +33,9 @@ export class Site {
     const close = async () => {};
     const transports = {
       startApi: async (_, desk) => Object.assign(this, { desk }) && { url: 'here', close },
-      openOutput: async () => ({ write: (result) => this.results.push(result), flush() {}, close }),
+      openOutput: async ({ transport }) =>
+        transport.kind === 'mqtt' ? this.uplink : { write: (result) => this.results.push(result), flush() {}, close },
+      openBeacon: async () => ({ refresh() {}, close }),
     };
     const files = { 'weir.yaml': CONFIG + this.config, 'queries.sql': this.sql };
     this.#rig = await startVirtualGateway(files, transports, this);
@@ -53,10 +55,13 @@ export class Site {
   }
 
   async stop(downSeconds = 0) {
-    const rig = this.#rig;
+    const [rig, { wallMs }] = [this.#rig, this.clock];
     this.#rig = undefined;
-    await rig?.gateway.stop();
-    this.clock = new VirtualClock(this.clock.wallMs + downSeconds * 1000);
+    const stopping = rig?.gateway.stop();
+    // An outbox waits a while for its link.
+    if (this.uplink !== undefined) await this.pass(10);
+    await stopping;
+    this.clock = new VirtualClock(wallMs + downSeconds * 1000);
   }
 
   /** What is on the disk at this moment is all that the next start will have. */
