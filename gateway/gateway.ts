@@ -1,21 +1,20 @@
-import type { Cancel, Clock } from '../drivers/clock.js';
+import type { Clock } from '../drivers/clock.js';
 import type { Broker } from '../drivers/mqtt/broker.js';
-import { describeExcesses } from '../drivers/reports.js';
 import { orExplain } from '../drivers/system-errors.js';
 import { plural, sampleOf } from '../drivers/text.js';
 import type { Closable } from '../drivers/transport.js';
-import { UnmatchedKeys } from '../drivers/unmatched.js';
 import type { Engine, EngineOptions } from '../runtime/engine.js';
 import { messageOf } from '../runtime/errors.js';
 import type { Batch, Rejection } from '../runtime/input/batch.js';
 import type { Untimely } from '../runtime/input/source.js';
 import { namesOf } from '../runtime/names.js';
 import type { Result } from '../runtime/results.js';
-import { HOUR_MS, SECOND_MS } from '../runtime/time.js';
+import { HOUR_MS } from '../runtime/time.js';
 import { GatewayAlerts } from './alerts/alerts.js';
 import type { Desk } from './api/desk.js';
 import { type Receipt, Refusal, UNAVAILABLE } from './api/protocol.js';
 import { DEFAULT_MEMORY_BYTES, type HttpSetup, type Setup, type TableSetup } from './config/setup.js';
+import { EngineWatch } from './engine-watch.js';
 import { History } from './history/history.js';
 import type { GatewayInput } from './input.js';
 import { GatewayInputs } from './inputs/inputs.js';
@@ -30,9 +29,7 @@ import { Journal } from './store/journal.js';
 import { Store } from './store/store.js';
 import { TableWatch } from './table-watch.js';
 import type { Transports } from './transports.js';
-
-/** Waking at least this often keeps watermarks fresh, and no timer is ever long enough to overflow. */
-const SLEEP_MAX_MS = SECOND_MS;
+import { Turns } from './turns.js';
 
 export interface Host {
   readonly clock: Clock;
@@ -41,17 +38,12 @@ export interface Host {
 }
 
 /**
- * One running gateway: inputs feed an engine, and its results go to outputs. It works in turns. A turn comes as soon as
- * readings have arrived, or when the engine has a deadline; it pushes what has gathered, gives the engine a slice of time, and flushes the outputs.
+ * One running gateway: inputs feed an engine, and its results go to outputs. It works in turns. Each pushes the readings
+ * that have gathered, gives the engine a slice of time, hands its results to the outputs, and commits if that is due.
  */
 export class Gateway {
-  /** The queries that have had to stop, with the reason. */
-  readonly stoppedQueries = new Map<string, string>();
   #broker: Broker | undefined;
-  #cancelTurn: Cancel | undefined;
   #stopping: Promise<void> | undefined;
-  #isRunning = false;
-  #isWoken = false;
   #reportedAtMs: number;
   /** The results that come before the outputs are open, such as the clears of an alert that was dropped. */
   #early: Result[] | undefined = [];
@@ -65,10 +57,9 @@ export class Gateway {
   readonly #connections: Closable[] = [];
   readonly #outputs: GatewayOutputs;
   readonly #alerts: GatewayAlerts;
-  readonly #unmatched: UnmatchedKeys;
-  readonly #fullTables: Troubles;
+  readonly #watch: EngineWatch;
+  readonly #turns: Turns;
   readonly #awaited: Promise<void>[] = [];
-  readonly #untimely: Untimely[] = [];
   readonly #setup: Setup;
   readonly #host: Host;
 
@@ -89,62 +80,50 @@ export class Gateway {
     this.#setup = setup;
     this.#host = host;
     this.#reportedAtMs = host.clock.read().monotonicMs;
-    this.#store = new Store(setup.store, { ...host, wake: () => this.#wake() });
+    this.#turns = new Turns(host.clock, () => this.#turn());
+    this.#watch = new EngineWatch(host.clock, host.log);
+    const { wake } = this.#turns;
+    this.#store = new Store(setup.store, { ...host, wake });
     this.#journal = new Journal(this.#store, host.clock, host.log);
-    this.#outputs = new GatewayOutputs(setup.outputs, {
+    const common = {
       ...host,
-      store: this.#store,
-      currentProgram: () => this.#engine.program,
-    });
-    this.#inputs = new GatewayInputs(setup, {
-      ...host,
+      wake,
       store: this.#store,
       journal: this.#journal,
-      wake: () => this.#wake(),
+      currentProgram: () => this.#engine.program,
+    };
+    this.#outputs = new GatewayOutputs(setup.outputs, common);
+    this.#inputs = new GatewayInputs(setup, {
+      ...common,
       push: (batch) => this.#push(batch),
       hold: (stream, hold) => this.#engine.hold(stream, hold),
       write: (result) => this.#write(result),
     });
     this.#alerts = new GatewayAlerts(setup, {
-      ...host,
-      store: this.#store,
+      ...common,
       engine: () => this.#engine,
       unusable: this.#inputs.unusable,
       recipientsOf: (notice) => this.#outputs.recipientsOf(notice),
     });
-    this.#history = new History(setup.history, {
-      ...host,
-      store: this.#store,
-      journal: this.#journal,
-      wake: () => this.#wake(),
-      currentProgram: () => this.#engine.program,
-    });
-    this.#fullTables = new Troubles(host.clock, host.log);
-    this.#unmatched = new UnmatchedKeys(
-      () => host.clock.read().monotonicMs,
-      (message) => host.log('warn', message),
-    );
+    this.#history = new History(setup.history, common);
     const options: EngineOptions = {
+      ...this.#watch.listeners,
       name: setup.name,
       memoryBytes: setup.memoryBytes ?? DEFAULT_MEMORY_BYTES,
       history: this.#history,
       surveys: true,
-      wantsPanes: (query) => this.#outputs.wantsPanes(query),
       refusesHoarding: true,
-      onStatus: ({ query, event, detail }) => {
-        if (event !== 'stopped') host.log(event === 'exact' ? 'info' : 'warn', `${query}: ${detail}`);
-      },
+      wantsPanes: (query) => this.#outputs.wantsPanes(query),
       onResult: (result) => this.#write(result),
-      onUnmatched: (reading) => this.#unmatched.add(reading),
-      onUntimely: (reading) => this.#untimely.push(reading),
-      onStopped: ({ query, reason }) => {
-        this.stoppedQueries.set(query, reason);
-        host.log('error', `${query} has stopped: ${reason}`);
-      },
     };
-    this.#recovery = new Recovery(setup.program, options, { ...host, store: this.#store, journal: this.#journal });
+    this.#recovery = new Recovery(setup.program, options, common);
     this.#engine = this.#recovery.engine;
     this.#pacer = new Pacer(this.#engine, host.clock, this.#recovery.noteWork);
+  }
+
+  /** The queries that have had to stop, with the reason. */
+  get stoppedQueries(): ReadonlyMap<string, string> {
+    return this.#watch.stoppedQueries;
   }
 
   get brokerUrl(): string | undefined {
@@ -184,8 +163,7 @@ export class Gateway {
     const early = this.#early ?? [];
     this.#early = undefined;
     for (const result of early) this.#write(result);
-    this.#isRunning = true;
-    this.#turn();
+    this.#turns.start();
     await this.#inputs.open();
     if (http !== undefined) await this.#openApi(http);
     this.#awaited.push(...(await this.#alerts.announce()));
@@ -194,16 +172,16 @@ export class Gateway {
 
   async #openTable(setup: TableSetup): Promise<void> {
     const replace = (batches: readonly Batch[]): Rejection | undefined =>
-      this.#between(() => this.#engine.replaceTable(setup.stream.name, batches));
+      this.#turns.between(() => this.#engine.replaceTable(setup.stream.name, batches));
     this.#connections.push(await TableWatch.open(setup, { ...this.#host, replace }));
   }
 
   async #openApi(setup: HttpSetup): Promise<void> {
     const { log, transports } = this.#host;
     const desk: Desk = {
-      prepare: (sql) => this.#between(() => this.#engine.prepare(sql)),
-      execute: (sql) => this.#between(() => this.#execute(sql)),
-      follow: (sql, listeners) => this.#between(() => this.#engine.follow(sql, listeners)),
+      prepare: (sql) => this.#turns.between(() => this.#engine.prepare(sql)),
+      execute: (sql) => this.#turns.between(() => this.#execute(sql)),
+      follow: (sql, listeners) => this.#turns.between(() => this.#engine.follow(sql, listeners)),
       status: () => ({
         ...statusOfGateway(this.#setup.name, this.#engine, this.#inputs.running, this.#outputs.status()),
         store: this.#recovery.status(),
@@ -211,7 +189,7 @@ export class Gateway {
         history: this.#history.status(),
       }),
       history: this.#history,
-      withAlerts: (action) => this.#between(() => this.#alerts.act(action)),
+      withAlerts: (action) => this.#turns.between(() => this.#alerts.act(action)),
       inputs: new Map(
         this.#inputs.running.flatMap((input) => {
           const { transport } = input.setup;
@@ -238,8 +216,7 @@ export class Gateway {
   }
 
   async #close(): Promise<void> {
-    this.#isRunning = false;
-    this.#cancelTurn?.();
+    this.#turns.stop();
     // Senders who are waiting for a commit hear of it before they are hung up on.
     this.#inputs.flush();
     this.#outputs.flush();
@@ -284,20 +261,16 @@ export class Gateway {
   }
 
   #push(batch: Batch): Untimely[] {
-    const { kind, name } = batch.stream;
-    const overflowed = (): number => (kind === 'table' ? this.#engine.counts(name).overflowed : 0);
-    const before = overflowed();
-    this.#pacer.time(() => this.#engine.push(batch, this.#host.clock.read()));
-    const lost = overflowed() - before;
-    if (lost > 0) this.#fullTables.add(name, () => `${name} is full, and turned away ${plural(lost, 'new row')}`, lost);
-    return this.#untimely.splice(0);
+    const push = (): void => this.#engine.push(batch, this.#host.clock.read());
+    return this.#watch.watchPush(this.#engine, batch, () => this.#pacer.time(push));
   }
 
   async #post(input: GatewayInput, body: Buffer): Promise<Receipt> {
     const { format, stream } = input.setup;
     const frames = await cutBody(body, format, (message) => input.onWarning(message));
-    if (!this.#isRunning) throw new Refusal(UNAVAILABLE, { code: 'stopping', message: 'the gateway is stopping' });
-    const receipt = this.#between(() => deliver(frames, input, () => this.#engine.counts(stream.name)));
+    if (!this.#turns.isRunning)
+      throw new Refusal(UNAVAILABLE, { code: 'stopping', message: 'the gateway is stopping' });
+    const receipt = this.#turns.between(() => deliver(frames, input, () => this.#engine.counts(stream.name)));
     return new Promise((resolve) => this.#store.want('now', () => resolve(receipt)));
   }
 
@@ -311,33 +284,12 @@ export class Gateway {
       // A new query may have read much history, as a recovery would again.
       this.#recovery.noteWork(this.#host.clock.read().monotonicMs - startedMs);
       this.#outputs.forgetRoutes();
-      this.#unmatched.keepOnly(namesOf(this.#engine.program.queries));
+      this.#watch.forgetDropped(this.#engine);
     }
   }
 
-  /** Calls the engine between two turns: the first brings it up to the present, and the second sends on what changed. */
-  #between<Outcome>(call: () => Outcome): Outcome {
-    if (!this.#isRunning) return call();
-    this.#turn();
-    try {
-      return call();
-    } finally {
-      this.#wake();
-    }
-  }
-
-  #wake(): void {
-    if (!this.#isWoken) this.#scheduleTurn(0);
-    this.#isWoken = true;
-  }
-
-  #scheduleTurn(delayMs: number): void {
-    this.#cancelTurn?.();
-    if (this.#isRunning) this.#cancelTurn = this.#host.clock.after(delayMs, () => this.#turn());
-  }
-
-  #turn(): void {
-    this.#isWoken = false;
+  /** Returns how long there is until the next has anything to do. */
+  #turn(): number {
     this.#inputs.flush();
     const now = this.#host.clock.read();
     this.#pacer.work(now, this.#inputs.isCatchingUp(now.monotonicMs));
@@ -352,7 +304,7 @@ export class Gateway {
       this.#store.dueMs - now.monotonicMs,
       this.#inputs.deadlineMs - now.wallMs,
     );
-    this.#scheduleTurn(this.#engine.isBehind || this.#isWoken ? 0 : Math.min(SLEEP_MAX_MS, Math.max(1, idleMs)));
+    return this.#engine.isBehind ? 0 : Math.max(1, idleMs);
   }
 
   /** The totals since the start. */
@@ -360,9 +312,7 @@ export class Gateway {
     const { clock, log } = this.#host;
     this.#reportedAtMs = clock.read().monotonicMs;
     for (const line of describeTotals(this.#engine, this.#inputs.running)) log('info', line);
-    const excesses = describeExcesses(this.#engine.status());
-    for (const line of [...excesses, ...this.#unmatched.describeTotals(), ...this.#outputs.describeLosses()])
-      log('warn', line);
-    for (const [query, reason] of this.stoppedQueries) log('error', `${query} has stopped: ${reason}`);
+    for (const line of this.#outputs.describeLosses()) log('warn', line);
+    this.#watch.report(this.#engine);
   }
 }
