@@ -125,7 +125,7 @@ export class Engine {
 
   /** Takes in a batch, which is the caller's again on return. A table's rows are upserted. A live host passes its `clock`. */
   push(batch: Batch, clock?: ClockReading): void {
-    this.#run(() => this.#runner.inputs.push(batch, clock));
+    this.#runDraining(() => this.#runner.inputs.push(batch, clock));
   }
 
   /** Takes in one reading or row, by column name. `arrivalMs` is its time if the stream has no TIME BY. */
@@ -155,7 +155,7 @@ export class Engine {
 
   /** Lets time pass on a live host, so that windows close and silence is noticed though nothing arrives. */
   tick(clock: ClockReading): void {
-    this.#run(() => this.#runner.inputs.tick(clock));
+    this.#runDraining(() => this.#runner.inputs.tick(clock));
   }
 
   /**
@@ -294,9 +294,17 @@ export class Engine {
   }
 
   #run<Outcome>(input: () => Outcome): Outcome {
-    return this.#listeners.run(() => {
+    return this.#runDraining(() => {
       const outcome = input();
       this.#runner.inputs.drain(0);
+      return outcome;
+    });
+  }
+
+  /** For an input that ends with a drain of its own. A second would double the cost of a small one. */
+  #runDraining<Outcome>(input: () => Outcome): Outcome {
+    return this.#listeners.run(() => {
+      const outcome = input();
       this.#runner.resetWork();
       return outcome;
     });

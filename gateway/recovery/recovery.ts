@@ -20,9 +20,10 @@ const ENTRY_BYTES_MAX = 1024 * 1024;
 /** With nothing else to store, the time is stored this often, which is how well the start of a downtime is known. */
 const IDLE_COMMIT_MS = MINUTE_MS;
 const GAPS_KEPT_MAX = 20;
-/** A call quicker than this has spent its time waking up, and takes next to none among others. */
-const SLOW_CALL_MS = 0.5;
-const QUICK_CALL_MS = 0.005;
+/** A call much quicker than this has spent most of its time waking up, which it will not among others. */
+const WARM_CALL_MS = 3;
+const COLD_SHARE = 0.1;
+const CALL_MS_MIN = 0.006;
 
 export interface RecoveryHost {
   readonly clock: SteadyClock;
@@ -79,7 +80,8 @@ export class Recovery implements Diarist {
 
   /** To be told how long each call to the engine took, since a recovery would have to make it again. */
   readonly noteWork = (tookMs: number): void => {
-    this.#host.journal.redoMs += tookMs < SLOW_CALL_MS ? QUICK_CALL_MS : tookMs;
+    const share = Math.min(1, Math.max(COLD_SHARE, tookMs / WARM_CALL_MS));
+    this.#host.journal.redoMs += Math.max(CALL_MS_MIN, share * tookMs);
   };
 
   entry(): Uint8Array | undefined {

@@ -100,6 +100,7 @@ export class Inputs {
     this.#advanceTables(clock?.wallMs ?? (input instanceof Source && batch.length > 0 ? batch.timeOf(0) : -Infinity));
     if (input instanceof Table) {
       input.upsert(batch);
+      this.drain(0);
       return;
     }
     for (let first = 0; first < batch.length; first += input.sliceRows) {
