@@ -1,28 +1,50 @@
 import { Socket } from 'node:net';
 import type { MqttClient } from 'mqtt';
 import type { Result } from '../../runtime/results.js';
+import { SECOND_MS } from '../../runtime/time.js';
 import type { Clock } from '../clock.js';
 import { Reconnector } from '../reconnector.js';
-import { codeOf } from '../system-errors.js';
 import type { Latest, LinkStatus, Message, Outcome, OutputEvents, Sender } from '../transport.js';
 import { connectToBroker } from './connection.js';
 import type { MqttEndpoint } from './endpoint.js';
 import { MessagePacker, type MessageSettings } from './messages.js';
+import { type Denial, HEADER_BYTES, Publisher, type Qos } from './publisher.js';
+import { SendWindow } from './send-window.js';
 import { SizeLimit } from './size-limit.js';
 
-/** Mosquitto's default Receive Maximum, which the client library does not honour by itself. */
-const IN_FLIGHT_MAX = 20;
-/** A packet's type, length, topic length, id and empty properties, at their longest. */
-const HEADER_BYTES = 10;
+/** A cut link repeats so many at worst. */
+const IN_FLIGHT_MAX = 500;
+/** On MQTT 3.1.1 a broker cannot state its limit. At QoS 2 it has to keep each message, and Mosquitto keeps 20. */
+const IN_FLIGHT_UNSTATED_MAX = [IN_FLIGHT_MAX, 100, 20];
 const ACKNOWLEDGEMENT_BYTES = 4;
 const PACKET_TOO_LARGE = 0x95;
+const QUOTA_EXCEEDED = 0x97;
 
 export interface MqttOutputSettings extends MessageSettings {
   readonly endpoint: MqttEndpoint;
-  readonly qos: 0 | 1 | 2;
+  readonly qos: Qos;
 }
 
 type Done = (outcome: Outcome) => void;
+
+interface Connection {
+  readonly client: MqttClient;
+  readonly publisher: Publisher;
+  readonly window: SendWindow;
+}
+
+function inFlightMaxOf({ options, serverProperties }: MqttClient, qos: Qos): number {
+  if (options.protocolVersion !== 5) return IN_FLIGHT_UNSTATED_MAX[qos];
+  // The limit is not for QoS 0.
+  return Math.min(IN_FLIGHT_MAX, (qos > 0 && serverProperties?.receiveMaximum) || Infinity);
+}
+
+function outcomeOf(denial: Denial | undefined): Outcome {
+  if (denial === undefined) return { kind: 'delivered' };
+  if (denial.code === PACKET_TOO_LARGE) return { kind: 'too-large' };
+  if (denial.code === QUOTA_EXCEEDED) return { kind: 'retry', afterMs: SECOND_MS };
+  return { kind: 'refused', reason: denial.reason };
+}
 
 function packetBytesOf({ topic, payload }: Message): number {
   return HEADER_BYTES + Buffer.byteLength(topic) + payload.length;
@@ -35,10 +57,9 @@ function packetBytesOf({ topic, payload }: Message): number {
 export class MqttOutput implements Sender {
   readonly overheadBytes: number = HEADER_BYTES + ACKNOWLEDGEMENT_BYTES;
   readonly latest: Latest | undefined;
-  #client: MqttClient | undefined;
+  #connection: Connection | undefined;
   /** The message that goes alone, once those before it are through. */
   #trial: { readonly message: Message; isSent: boolean } | undefined;
-  #isGathering = false;
   readonly #inFlight = new Map<Message, Done>();
   readonly #limit: SizeLimit;
   readonly #packer: MessagePacker;
@@ -57,7 +78,8 @@ export class MqttOutput implements Sender {
     this.#link = new Reconnector(
       (attempt) =>
         connectToBroker(settings.endpoint, clock, attempt, (client) => {
-          this.#client = client;
+          const window = new SendWindow(inFlightMaxOf(client, settings.qos));
+          this.#connection = { client, publisher: new Publisher(client, clock), window };
           if (client.stream instanceof Socket) client.stream.setNoDelay();
           attempt.up();
         }),
@@ -67,8 +89,8 @@ export class MqttOutput implements Sender {
   }
 
   get room(): number {
-    if (this.#client === undefined || this.#trial !== undefined) return 0;
-    return Math.min(IN_FLIGHT_MAX, this.#client.serverProperties?.receiveMaximum ?? Infinity) - this.#inFlight.size;
+    if (this.#connection === undefined || this.#trial !== undefined) return 0;
+    return this.#connection.window.size - this.#inFlight.size;
   }
 
   pack(results: readonly Result[]): Message[] {
@@ -76,27 +98,27 @@ export class MqttOutput implements Sender {
   }
 
   send(message: Message, done: Done): void {
-    const client = this.#client as MqttClient;
+    const connection = this.#connection as Connection;
     const bytes = packetBytesOf(message);
     this.#inFlight.set(message, done);
-    if (bytes > (client.serverProperties?.maximumPacketSize ?? Infinity) || this.#limit.rulesOut(bytes)) {
+    if (bytes > (connection.client.serverProperties?.maximumPacketSize ?? Infinity) || this.#limit.rulesOut(bytes)) {
       // Nothing may overtake it while it is being split.
       this.#trial = { message, isSent: true };
       queueMicrotask(() => this.#finish(message, { kind: 'too-large' }));
     } else if (this.#limit.isInDoubt(bytes)) {
       this.#trial = { message, isSent: false };
       this.#startTrial();
-    } else this.#publish(client, message, this.#settings.qos);
+    } else this.#publish(connection, message, this.#settings.qos);
   }
 
   async close(): Promise<void> {
-    this.#client = undefined;
+    this.#connection = undefined;
     await this.#link.close();
   }
 
   #onStatus(status: LinkStatus): void {
     if (!status.isUp) {
-      this.#client = undefined;
+      this.#connection = undefined;
       if (this.#trial?.isSent) this.#limit.noteHangUp(packetBytesOf(this.#trial.message));
       for (const message of [...this.#inFlight.keys()].reverse()) this.#finish(message, { kind: 'retry', afterMs: 0 });
     }
@@ -104,40 +126,25 @@ export class MqttOutput implements Sender {
   }
 
   #startTrial(): void {
-    if (this.#client === undefined || this.#trial?.isSent !== false || this.#inFlight.size > 1) return;
+    if (this.#connection === undefined || this.#trial?.isSent !== false || this.#inFlight.size > 1) return;
     this.#trial.isSent = true;
-    this.#publish(this.#client, this.#trial.message, Math.max(1, this.#settings.qos));
+    this.#publish(this.#connection, this.#trial.message, Math.max(1, this.#settings.qos));
   }
 
-  #publish(client: MqttClient, message: Message, wantedQos: number): void {
-    const qos = Math.min(wantedQos, client.serverProperties?.maximumQoS ?? 2) as 0 | 1 | 2;
+  #publish(connection: Connection, message: Message, wantedQos: number): void {
+    const { client, publisher, window } = connection;
+    const { topic, payload, results } = message;
+    const qos = Math.min(wantedQos, client.serverProperties?.maximumQoS ?? 2) as Qos;
     // A test must not take the place of a real alert's retained state.
-    const retain = this.#settings.packing === 'latest' && !('test' in message.results[0]);
-    const onDone = (error: Error | undefined): void => {
-      // A refusal is final: the broker's has a reason code, and the library's, made for the broker's stated limits, leaves
-      // the connection up. Any other error is the connection's, and the message will be sent again.
-      const isRefused = typeof codeOf(error) === 'number' || (client.connected && client.stream.writable);
-      if (client !== this.#client || (error && !isRefused)) return;
-      if (!error) this.#limit.noteTaken(packetBytesOf(message));
-      if (!error) this.#finish(message, { kind: 'delivered' });
-      else if (codeOf(error) === PACKET_TOO_LARGE) this.#finish(message, { kind: 'too-large' });
-      else this.#finish(message, { kind: 'refused', reason: error.message });
-    };
-    this.#gatherWrites(client);
-    // At QoS 0 the library calls back at once.
-    client.publish(message.topic, message.payload, { qos, retain }, (error) => {
-      queueMicrotask(() => onDone(error));
-    });
-  }
-
-  /** A system call for each message would be half the cost of sending it. */
-  #gatherWrites({ stream }: MqttClient): void {
-    if (this.#isGathering) return;
-    this.#isGathering = true;
-    stream.cork();
-    this.#clock.after(0, () => {
-      this.#isGathering = false;
-      stream.uncork();
+    const retain = this.#settings.packing === 'latest' && !('test' in results[0]);
+    const sentMs = this.#clock.read().monotonicMs;
+    publisher.publish({ topic, payload, qos, retain }, (denial) => {
+      if (connection !== this.#connection) return;
+      if (denial === undefined) {
+        this.#limit.noteTaken(packetBytesOf(message));
+        window.noteAnswer(this.#clock.read().monotonicMs - sentMs, this.#inFlight.size);
+      }
+      this.#finish(message, outcomeOf(denial));
     });
   }
 

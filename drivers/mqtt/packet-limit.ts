@@ -72,7 +72,7 @@ function readHeader(bytes: Buffer, start: number): { byteCount: number; bodyByte
   return undefined;
 }
 
-function encodeLength(length: number): number[] {
+export function encodeLength(length: number): number[] {
   return length < 0x80 ? [length] : [0x80 | (length & 0x7f), ...encodeLength(length >> 7)];
 }
 

@@ -111,7 +111,7 @@ test.for([
 );
 
 test.for(['max_packet_size 512', 'max_packet_size 512\nmax_qos 0'])(
-  'results that are too large for a broker with %j are counted, and hold up no others',
+  'results that are too large for a broker with %j go in parts, and hold up no others',
   async (limits, context) => {
     const port = await freePort();
     const url = `mqtt://127.0.0.1:${port}`;
@@ -125,12 +125,16 @@ outputs: [{ mqtt: { url: "${url}", topic: out } }]`,
     const gateway = launchWeir(['run'], folder);
     await gateway.logged(/ready/);
     const sensors = await mqttClient(/listening at (mqtt:\S+)/.exec(gateway.stderr)[1]);
-    for (let count = 0; count < 30; count++) await sensors.publish('in', JSON.stringify({ note: 'x'.repeat(1000) }));
+    const notes = Array.from({ length: 30 }, (_, index) => String(index).padEnd(1000, 'x'));
+    for (const note of notes) await sensors.publish('in', JSON.stringify({ note }));
     await sensors.publish('in', '{"note":"short"}');
-    await eventually(() =>
-      expect(reader.messages.map(({ payload }) => JSON.parse(payload).row.note)).toEqual(['short']),
-    );
+    const results = () => reader.messages.map(({ payload }) => JSON.parse(payload));
+    await eventually(() => expect(results().map(({ row }) => row.note)).toContain('short'));
     expect(await gateway.stop()).toBe(0);
-    expect(gateway.stderr).toMatch(/Maximum Packet Size[\s\S]*30 results lost in all/);
+    const parts = results().flatMap(({ part }) => part ?? []);
+    const textOf = ({ of }) => parts.flatMap((part) => (part.of === of ? part.text : [])).join('');
+    const lastParts = parts.filter(({ index, count }) => index === count - 1);
+    expect(lastParts.map((part) => JSON.parse(textOf(part)).row.note)).toEqual(notes);
+    expect(gateway.stderr).not.toMatch(/lost/);
   },
 );
