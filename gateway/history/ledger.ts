@@ -43,7 +43,7 @@ export interface Ledger extends Entries {
 export function recallLedger(store: Store, key: string, newest: StoredBlock | undefined): Ledger {
   const keptAs = `history ${key}`;
   const ledger: Ledger = {
-    name: JSON.parse(key),
+    name: nameIn(key),
     retainMs: LONG_MS,
     timeBy: undefined,
     wholeSinceMs: -LONG_MS,
@@ -57,4 +57,13 @@ export function recallLedger(store: Store, key: string, newest: StoredBlock | un
     discard: () => store.keep(keptAs, undefined),
   };
   return ledger;
+}
+
+/** Blocks whose key is damaged are shown under what is left of it, until the quota takes them. */
+function nameIn(key: string): string {
+  try {
+    return String(JSON.parse(key));
+  } catch {
+    return String(key);
+  }
 }

@@ -19,6 +19,11 @@ export interface Tables {
 
 export const IN_MEMORY = ':memory:';
 
+/** Damage that SQLite itself has not noticed. */
+export class Damage extends Error {
+  readonly code = 'SQLITE_CORRUPT';
+}
+
 /** Why SQLite failed, where that is the fault of the disk or of another process and not of the statement. */
 export function faultOf(error: unknown): 'damaged' | 'busy' | 'unwritable' | undefined {
   const code = String(codeOf(error));
@@ -56,11 +61,15 @@ export class Database implements Tables {
     return this.all<Row>(sql, ...cells)[0];
   }
 
-  /** Blobs come back as Buffers. */
+  /** For a SELECT, or a pragma that gives numbers. Blobs come back as Buffers. */
   all<Row>(sql: string, ...cells: Cell[]): Row[] {
-    const rows = this.#prepared(sql).all(cells) as Record<string, unknown>[];
-    for (const row of rows)
-      for (const column in row) if (row[column] instanceof ArrayBuffer) row[column] = Buffer.from(row[column]);
+    const rows = this.#prepared(sql, () => this.#withTextInHex(sql)).all(cells) as Record<string, unknown>[];
+    for (const row of rows) {
+      for (const [column, cell] of Object.entries(row)) {
+        if (cell instanceof ArrayBuffer) row[column] = Buffer.from(cell);
+        else if (typeof cell === 'string') row[column] = Buffer.from(cell, 'hex').toString();
+      }
+    }
     return rows as Row[];
   }
 
@@ -77,8 +86,19 @@ export class Database implements Tables {
     this.#connection.close();
   }
 
-  #prepared(sql: string): Libsql.Statement {
-    const statement = this.#statements.get(sql) ?? this.#connection.prepare(sql);
+  /** The library ends the process if it reads text that is not UTF-8, and one flipped bit can turn any cell into that. */
+  #withTextInHex(sql: string): string {
+    if (sql.startsWith('PRAGMA')) return sql;
+    const names = this.#connection
+      .prepare(sql)
+      .columns()
+      .map(({ name }) => `"${name.replaceAll('"', '""')}"`);
+    const cells = names.map((name) => `iif(typeof(${name}) = 'text', hex(${name}), ${name}) AS ${name}`);
+    return `WITH found (${names}) AS (${sql}) SELECT ${cells} FROM found`;
+  }
+
+  #prepared(sql: string, rewrite = () => sql): Libsql.Statement {
+    const statement = this.#statements.get(sql) ?? this.#connection.prepare(rewrite());
     this.#statements.set(sql, statement);
     return statement;
   }

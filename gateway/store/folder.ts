@@ -1,9 +1,10 @@
-import { existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
+import { copyFileSync, existsSync, mkdirSync, renameSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../../runtime/errors.js';
 import type { Log } from '../log.js';
-import { Database, faultOf } from './database.js';
-import { prepareSchema } from './schema.js';
+import { Damage, Database, faultOf } from './database.js';
+import { HighWater } from './high-water.js';
+import { inspect, prepareSchema } from './schema.js';
 import { salvage } from './transfer.js';
 
 export const DATABASE_FILE = 'weir.db';
@@ -13,6 +14,7 @@ export class StoreInUse extends Error {}
 
 /** The `data` folder: who has it, and the database in it. */
 export class Folder {
+  readonly highWater: HighWater;
   #lock: Database | undefined;
   readonly #log: Log;
 
@@ -20,6 +22,7 @@ export class Folder {
     readonly path: string,
     log: Log,
   ) {
+    this.highWater = new HighWater(join(path, 'committed'));
     this.#log = log;
   }
 
@@ -31,9 +34,13 @@ export class Folder {
   open(): Database {
     mkdirSync(this.path, { recursive: true });
     this.#lock ??= this.#takeLock();
+    // SQLite would take it for a new one, and delete its log.
+    if (statSync(this.databasePath, { throwIfNoEntry: false })?.size === 0 && this.highWater.exists)
+      return this.replace(new Damage('it is empty'));
     const database = new Database(this.databasePath);
     try {
-      prepareSchema(database, this.databasePath);
+      inspect(database, this.databasePath);
+      prepareSchema(database);
       return database;
     } catch (error) {
       database.close();
@@ -44,7 +51,26 @@ export class Folder {
 
   /** What can be read of it though it cannot be written. */
   openToRead(): Database {
-    return new Database(this.databasePath, { isReadOnly: true });
+    const database = new Database(this.databasePath, { isReadOnly: true });
+    try {
+      inspect(database, this.databasePath);
+      return database;
+    } catch (error) {
+      database.close();
+      throw error;
+    }
+  }
+
+  /** Copies SQLite's log, which the next commit will write over from where it is damaged. Returns the path of the copy. */
+  setLogAside(): string | undefined {
+    const [log, aside] = ['-wal', '-wal.damaged'].map((suffix) => this.databasePath + suffix);
+    try {
+      if (statSync(log).size === 0) return undefined;
+      copyFileSync(log, aside);
+      return aside;
+    } catch {
+      return undefined;
+    }
   }
 
   /** Sets a damaged database aside, in place of the last such, and starts another with whatever it will still give. */
@@ -56,7 +82,7 @@ export class Folder {
     }
     const [damaged, fresh] = [new Database(aside), new Database(this.databasePath)];
     try {
-      prepareSchema(fresh, this.databasePath);
+      prepareSchema(fresh);
       const hurt = salvage(damaged, fresh);
       const loss = hurt.length === 0 ? 'every row was saved' : `rows were lost from: ${hurt.join(', ')}`;
       this.#log('error', `the store was damaged (${messageOf(cause)}) and is set aside as ${aside}; ${loss}`);

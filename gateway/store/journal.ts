@@ -126,7 +126,7 @@ export class Journal {
       'SELECT id, sections FROM journal WHERE id > ? ORDER BY id',
       this.#snapshotId,
     );
-    if (this.#snapshotId > 0 && this.#store.get('SELECT 1 FROM journal LIMIT 1') === undefined)
+    if ((this.#store.get<{ id: number | null }>('SELECT MAX(id) AS id FROM journal')?.id ?? 0) < this.#snapshotId)
       this.#log(
         'error',
         'the database has gone back to before its snapshot: later readings, history and unsent results are lost',
@@ -142,10 +142,24 @@ export class Journal {
       for (const [name, bytes] of unpack(new Uint8Array(packed))) this.#recalledOf(name).entries.push(bytes);
     }
     this.#lastId = Math.max(this.#lastId, rows.at(-1)?.id ?? 0);
+    this.#checkEnd();
     const lostCount = this.#lastId - this.#snapshotId - soundCount;
     if (lostCount === 0) return;
     this.#log('error', `the readings of ${plural(lostCount, 'commit')} are lost, and windows that held them are short`);
     this.wantSnapshot();
+  }
+
+  /** Notices if commits have gone from the end. */
+  #checkEnd(): void {
+    const { folder } = this.#store;
+    if (folder === undefined) return;
+    const committedId = folder.highWater.read();
+    if (committedId === undefined)
+      this.#log('error', `${folder.highWater.path} is damaged, so the last commits may have been lost unnoticed`);
+    else if (committedId <= this.#lastId) return;
+    const aside = folder.setLogAside();
+    if (aside !== undefined) this.#log('error', `the store's log may be damaged, and a copy is set aside as ${aside}`);
+    this.#lastId = Math.max(this.#lastId, committedId ?? 0);
   }
 
   #writeEntry(): void {
@@ -159,6 +173,7 @@ export class Journal {
     const sealed = seal(deflateRawSync(packed, { level: 1 }));
     this.#entryBytes += packed.length;
     this.#store.run('REPLACE INTO journal (id, sections) VALUES (?, ?)', ++this.#lastId, sealed);
+    this.#store.want('later', () => this.#store.isOnDisk && this.#store.folder?.highWater.write(this.#lastId));
   }
 
   #snapshot(): void {

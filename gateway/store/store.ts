@@ -9,6 +9,7 @@ import { type Cell, type Changes, Database, faultOf, IN_MEMORY, type Tables } fr
 import { Folder, StoreInUse } from './folder.js';
 import { CommitSchedule } from './schedule.js';
 import { prepareSchema } from './schema.js';
+import { seal, unseal } from './seal.js';
 import { borrow, giveBack, type Loan } from './transfer.js';
 
 /** The quota while the tables are in memory, and how much of each they start with. */
@@ -107,17 +108,17 @@ export class Store implements Tables {
   /** For a small value that seldom changes. Undefined removes it. */
   keep(name: string, value: unknown): void {
     if (value === undefined) this.run('DELETE FROM kept WHERE name = ?', name);
-    else this.run('REPLACE INTO kept (name, json) VALUES (?, ?)', name, JSON.stringify(value));
+    else this.run('REPLACE INTO kept (name, json) VALUES (?, ?)', name, seal(Buffer.from(JSON.stringify(value))));
   }
 
   recall<Value>(name: string): Value | undefined {
-    const json = this.get<{ json: string }>('SELECT json FROM kept WHERE name = ?', name)?.json;
-    try {
-      return json === undefined ? undefined : JSON.parse(json);
-    } catch {
+    const row = this.get<{ json: unknown }>('SELECT json FROM kept WHERE name = ?', name);
+    const json = unseal(row?.json);
+    if (row !== undefined && json === undefined) {
       this.#host.log('error', `the stored value of ${name} was damaged, and is lost`);
-      return undefined;
+      this.keep(name, undefined);
     }
+    return json && JSON.parse(json.toString());
   }
 
   /** Asks for a commit. `then` is called after it. */
@@ -214,7 +215,7 @@ export class Store implements Tables {
 
 function inMemory(): Database {
   const database = new Database(IN_MEMORY);
-  prepareSchema(database, IN_MEMORY);
+  prepareSchema(database);
   return database;
 }
 

@@ -1,5 +1,6 @@
 /** Moves rows between databases of one format, when the disk fails and when it comes back. */
 import type { Cell, Database } from './database.js';
+import { definitionsIn } from './schema.js';
 
 const RUN_ROWS = 16;
 /** How many unreadable rows in a row are stepped over before the rest of a table is given up. */
@@ -59,10 +60,23 @@ export function giveBack(from: Database, into: Database, loan: Loan): void {
   into.execute('COMMIT');
 }
 
+function tablesAlike(damaged: Database, sound: Database): string[] {
+  try {
+    const [found, wanted] = [damaged, sound].map(definitionsIn);
+    return tablesOf(sound).filter((table) => found.get(table) === wanted.get(table));
+  } catch {
+    return [];
+  } finally {
+    sound.execute('PRAGMA writable_schema = RESET');
+  }
+}
+
 /** Copies every row that can still be read. Returns the tables of which some could not. */
 export function salvage(from: Database, into: Database): string[] {
+  const readable = tablesAlike(from, into);
   into.execute('BEGIN');
   const hurt = tablesOf(into).filter((table) => {
+    if (!readable.includes(table)) return true;
     let isHurt = false;
     for (let afterId = 0, misses = 0; misses < MISSES_MAX; ) {
       let row: Row | undefined;

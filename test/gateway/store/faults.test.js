@@ -94,7 +94,44 @@ test('a database that has been emptied is noticed', async () => {
   const site = await lived();
   for (const suffix of ['', '-wal']) truncateSync(join(site.folder, `weir.db${suffix}`), 0);
   expect(await remembered(site)).toBe(20);
-  expect(site.logs[0]).toMatch(/has gone back to before its snapshot/);
+  expect(site.logs.join()).toMatch(/it is empty.* set aside .*has gone back to before its snapshot/);
+});
+
+test.each([
+  ['is gone', (path) => rmSync(path)],
+  ['is cut short', (path) => truncateSync(path, readFileSync(path).length >> 1)],
+  ['has a byte flipped', (path) => flipByte(path, readFileSync(path).length >> 1)],
+])('the commits that went with a log that %s are reported, once', async (how, damage) => {
+  const site = await lived();
+  damage(join(site.folder, 'weir.db-wal'));
+  expect(await remembered(site)).toBeLessThan(30);
+  expect(site.logs.join()).toMatch(/the readings of \d+ commits are lost/);
+  expect(existsSync(join(site.folder, 'weir.db-wal.damaged'))).toBe(how !== 'is gone');
+  await site.stop();
+  expect(await site.start().then(({ logs }) => logs.join())).not.toMatch(/damaged|lost/);
+});
+
+test.each(['TABLE outbox', 'stored_ms INTEGER', 'alert_history', '"start"', 'gaps'])(
+  'a byte that is not UTF-8 in %s is reported, and costs no reading',
+  async (text) => {
+    const site = await lived();
+    edit(site, 'SELECT 1');
+    const path = join(site.folder, 'weir.db');
+    const bytes = readFileSync(path);
+    const nextFrom = (at) => bytes.indexOf(text, at);
+    // A name and its entry in an index are damaged in different ways.
+    for (let at = nextFrom(0), place = 1; at >= 0; at = nextFrom(at + 1)) bytes[at + (place++ % 4)] ^= 0xff;
+    writeFileSync(path, bytes);
+    expect(await remembered(site)).toBe(30);
+    expect(site.logs.join()).toMatch(/was damaged/);
+  },
+);
+
+test('a number that no format has is damage', async () => {
+  const site = await lived();
+  edit(site, `PRAGMA user_version = ${2 ** 24 + 1}`);
+  expect(await remembered(site)).toBe(30);
+  expect(site.logs[0]).toMatch(/was damaged .* every row was saved/);
 });
 
 test('with no folder to write in it runs in memory, and stores everything once it has one', async () => {
