@@ -95,7 +95,7 @@ export class Inputs {
 
   push(batch: Batch, clock: ClockReading | undefined): void {
     const input = this.takerOf(batch);
-    if (input instanceof Source) this.start(clock?.wallMs ?? batch.earliestOnTimeMs());
+    if (input instanceof Source && this.startMs === undefined) this.start(clock?.wallMs ?? batch.earliestOnTimeMs());
     // Earlier edits have to be complete before a reading is tested on arrival, and a new one must not be backdated.
     this.#advanceTables(clock?.wallMs ?? (input instanceof Source && batch.length > 0 ? batch.timeOf(0) : -Infinity));
     if (input instanceof Table) {
