@@ -8,7 +8,8 @@ import { type Call, call, type Reply } from './call.js';
 import type { BodyTemplate } from './template.js';
 
 const DELAY_MIN_MS = SECOND_MS / 2;
-const DELAY_MAX_MS = 30 * SECOND_MS;
+/** An alert may wait so long after the receiver is back. */
+const DELAY_MAX_MS = 10 * SECOND_MS;
 const RETRY_AFTER_MAX_MS = 10 * MINUTE_MS;
 /** The request line, the headers that are always sent, and a short reply. */
 const EXCHANGE_BYTES = 350;

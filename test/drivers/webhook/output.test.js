@@ -29,7 +29,7 @@ test('the wait doubles up to a cap, and starts afresh after a success', async ()
   const { send } = senderTo(hook.url);
   const waits = [];
   while (hook.replies.length > 0) waits.push(Math.round((await send()).afterMs ?? 0));
-  expect(waits).toEqual([500, 1000, 2000, 4000, 8000, 16_000, 30_000, 30_000, 0, 500]);
+  expect(waits).toEqual([500, 1000, 2000, 4000, 8000, 10_000, 10_000, 10_000, 0, 500]);
 });
 
 test('Retry-After is honoured, within reason', async () => {
