@@ -17,7 +17,6 @@ const IN_FLIGHT_MAX = 500;
 /** On MQTT 3.1.1 a broker cannot state its limit. At QoS 2 it has to keep each message, and Mosquitto keeps 20. */
 const IN_FLIGHT_UNSTATED_MAX = [IN_FLIGHT_MAX, 100, 20];
 const ACKNOWLEDGEMENT_BYTES = 4;
-const PACKET_TOO_LARGE = 0x95;
 const QUOTA_EXCEEDED = 0x97;
 
 export interface MqttOutputSettings extends MessageSettings {
@@ -41,7 +40,6 @@ function inFlightMaxOf({ options, serverProperties }: MqttClient, qos: Qos): num
 
 function outcomeOf(denial: Denial | undefined): Outcome {
   if (denial === undefined) return { kind: 'delivered' };
-  if (denial.code === PACKET_TOO_LARGE) return { kind: 'too-large' };
   if (denial.code === QUOTA_EXCEEDED) return { kind: 'retry', afterMs: SECOND_MS };
   return { kind: 'refused', reason: denial.reason };
 }

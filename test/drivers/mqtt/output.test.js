@@ -73,10 +73,9 @@ test.each([
 
 test('a broker over its quota is tried again, and other refusals are final', async () => {
   const { send } = await connect({ judge: ({ topic }) => Number(topic) });
-  expect(await Promise.all(['0x10', '0x97', '0x95', '0x87'].map((code) => send(code)))).toEqual([
+  expect(await Promise.all(['0x10', '0x97', '0x87'].map((code) => send(code)))).toEqual([
     { kind: 'delivered' },
     { kind: 'retry', afterMs: 1000 },
-    { kind: 'too-large' },
     { kind: 'refused', reason: 'the broker says: Not authorized' },
   ]);
 });
