@@ -88,6 +88,8 @@ export interface Sender extends Closable {
 export interface Latest {
   /** Of results that were made together, the ones that change what some place holds. */
   sift(results: readonly Result[]): Result[];
+  /** Takes the rows that its views have at a start, so that their deletes can be judged. */
+  inherit(rows: readonly Result[]): void;
   placeOf(result: Result): string;
 }
 

@@ -1,4 +1,4 @@
-import type { Clock } from '../drivers/clock.js';
+import { type Clock, within } from '../drivers/clock.js';
 import type { Broker } from '../drivers/mqtt/broker.js';
 import { orExplain } from '../drivers/system-errors.js';
 import { plural, sampleOf } from '../drivers/text.js';
@@ -30,6 +30,9 @@ import { Store } from './store/store.js';
 import { TableWatch } from './table-watch.js';
 import type { Transports } from './transports.js';
 import { Turns } from './turns.js';
+
+/** A dead uplink may never answer, and results wait for it anyway. */
+const FIRST_TRY_MS_MAX = 1500;
 
 export interface Host {
   readonly clock: Clock;
@@ -132,7 +135,8 @@ export class Gateway {
 
   /** Resolves once every MQTT input has subscribed, and every other link has been tried. Queries run from the start. */
   async whenReady(): Promise<void> {
-    await Promise.all([...this.#awaited, this.#inputs.whenReady()]);
+    const tried = within(this.#host.clock, FIRST_TRY_MS_MAX, Promise.all(this.#awaited));
+    await Promise.all([tried, this.#inputs.whenReady()]);
   }
 
   /** Lets the readings that wait for reordering take effect, and gives the outputs a moment to deliver. */
@@ -163,6 +167,7 @@ export class Gateway {
     const early = this.#early ?? [];
     this.#early = undefined;
     for (const result of early) this.#write(result);
+    this.#outputs.resume(this.#engine);
     this.#turns.start();
     await this.#inputs.open();
     if (http !== undefined) await this.#openApi(http);

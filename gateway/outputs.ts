@@ -4,6 +4,8 @@ import { orExplain } from '../drivers/system-errors.js';
 import { plural } from '../drivers/text.js';
 import type { Closable, Ledger, LinkStatus, Output, Sender } from '../drivers/transport.js';
 import { BLIND_ALERT } from '../runtime/budget/status-stream.js';
+import type { Engine } from '../runtime/engine.js';
+import { WeirError } from '../runtime/errors.js';
 import type { Program } from '../runtime/planning/compile.js';
 import type { Result } from '../runtime/results.js';
 import type { Recipient } from './alerts/host.js';
@@ -76,6 +78,14 @@ export class GatewayOutputs implements Closable {
     this.#running.push({ setup, number, label, output, lost, write, test });
     this.forgetRoutes();
     return link;
+  }
+
+  /** To be called once the results of the start have been written. */
+  resume(engine: Pick<Engine, 'program' | 'ask'>): void {
+    for (const { setup, output } of this.#running) {
+      const views = engine.program.queries.filter(({ kind, name }) => kind === 'view' && isSentTo(setup, name));
+      if (output instanceof Outbox) output.resume(() => new Map(views.map(({ name }) => [name, rowsOf(name, engine)])));
+    }
   }
 
   write(result: Result): void {
@@ -155,6 +165,17 @@ export class GatewayOutputs implements Closable {
     const route = this.#running.filter(({ setup }) => isSentTo(setup, query));
     this.#routes.set(query, route);
     return route;
+  }
+}
+
+/** None, for a view that is paused or too large to ask. */
+function rowsOf(view: string, engine: Pick<Engine, 'ask'>): Result[] {
+  try {
+    const { results } = engine.ask(`SELECT * FROM "${view.replaceAll('"', '""')}"`);
+    return results.map((result) => ({ ...result, query: view }));
+  } catch (error) {
+    if (error instanceof WeirError) return [];
+    throw error;
   }
 }
 

@@ -31,6 +31,10 @@ export class MessagePacker implements Latest {
     return this.#settings.topic.fill((placeholder) => valueIn(result, placeholder));
   }
 
+  inherit(rows: readonly Result[]): void {
+    this.#retained.inherit(rows.map((row) => [this.placeOf(row), row]));
+  }
+
   /** For each topic, the last result that changes what it retains. */
   sift(results: readonly Result[]): Result[] {
     return [...this.#byTopic(results)].flatMap(([topic, held]) => {

@@ -14,6 +14,7 @@ import { lineOf } from './entries.js';
 import { Lag } from './lag.js';
 import { Pace } from './pace.js';
 import { PaneMerger } from './pane-merger.js';
+import { viewsNameOf } from './register.js';
 import { Relief } from './relief.js';
 import { LANES, type Lane, Shelf } from './shelf.js';
 import type { OutboxStatus } from './status.js';
@@ -53,6 +54,7 @@ export class Outbox implements Output {
   #gatheredCount = 0;
   #hasNewAlert = false;
   #hasNews = false;
+  #hasPaged = false;
   #merger: PaneMerger | undefined;
   #fault: string | undefined;
   #onDrained: (() => void) | undefined;
@@ -80,7 +82,7 @@ export class Outbox implements Output {
       clock,
       messageBytesMax: settings.messageBytesMax,
       onProgress: () => this.#onProgress(),
-      onDelivered: (results) => this.#tests.settle(results, undefined),
+      onDelivered: (results) => this.#onDelivered(results),
       onRefused: (results, reason) => {
         this.#tests.settle(results, reason);
         this.#relief.drop(results, reason);
@@ -119,6 +121,22 @@ export class Outbox implements Output {
     this.#laneByQuery.clear();
     this.#merger = undefined;
     this.#host.store.want(isUrgent ? 'now' : 'soon');
+  }
+
+  /**
+   * A restart brings views back with no results, so a `latest` output has to be shown their rows. Those of a view that it has
+   * not had before are sent, or a quiet key would have nothing retained.
+   */
+  resume(readViews: () => ReadonlyMap<string, readonly Result[]>): void {
+    const { latest } = this.#sender;
+    if (latest === undefined) return;
+    const { store } = this.#host;
+    const keptAs = viewsNameOf(this.#settings.number);
+    const [views, before] = [readViews(), store.recall<string[]>(keptAs) ?? []];
+    for (const [name, rows] of views) if (!before.includes(name)) for (const row of rows) this.write(row);
+    this.flush();
+    latest.inherit([...views.values()].flat());
+    if (JSON.stringify([...views.keys()]) !== JSON.stringify(before)) store.keep(keptAs, [...views.keys()]);
   }
 
   /** Writes a notice like any other, and resolves to what has kept it from arriving, if anything has. */
@@ -208,8 +226,16 @@ export class Outbox implements Output {
     this.#gatheredCount = 0;
   }
 
+  #onDelivered(results: readonly Result[]): void {
+    this.#tests.settle(results, undefined);
+    if (results[0].id !== undefined) this.#hasPaged = true;
+  }
+
   #onProgress(): void {
-    this.#host.store.want('later');
+    // Until a delivery is committed, a crash would page again. One commit serves for a whole storm.
+    const isDue = this.#hasPaged && this.#shelf.countOf(LANES.alerts) === 0;
+    if (isDue) this.#hasPaged = false;
+    this.#host.store.want(isDue ? 'now' : 'later');
     if (this.#shelf.count === 0) this.#onDrained?.();
   }
 }

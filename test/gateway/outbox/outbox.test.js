@@ -190,6 +190,28 @@ test("a restart does not renew a month's bandwidth", async () => {
   expect(uplink.messages.reduce((total, { bytes }) => total + bytes, 0) / 1024).toBeCloseTo(5, 0);
 });
 
+test('the delivery of an alert is committed at once, so that a crash does not page again', async () => {
+  const [uplink, folder] = [new Uplink(), folderWith()];
+  const rig = await startWithUplink(uplink, HOT, [{}], folder);
+  uplink.set(true);
+  rig.send({ temp: 100 });
+  await rig.clock.pass(20);
+  const database = new Database(join(folder, 'weir.db'));
+  const stored = database.all('SELECT id FROM outbox');
+  database.close();
+  expect([uplink.results.map(({ op }) => op), stored]).toEqual([['fire'], []]);
+});
+
+test('a broker that never answers does not keep the gateway from being ready', async () => {
+  const uplink = new Uplink();
+  uplink.open = () => ({ room: 0, send() {}, close: async () => {} });
+  const rig = await startWithUplink(uplink, COPY);
+  const ready = rig.gateway.whenReady().then(() => 'ready');
+  rig.events.onStatus({ isUp: true });
+  await rig.clock.pass(2000);
+  expect(await Promise.race([ready, 'waiting'])).toBe('ready');
+});
+
 test('a latest output keeps only the latest of each topic', async () => {
   const uplink = new Uplink();
   const sql = 'CREATE VIEW last AS SELECT sensor, temp FROM R [PARTITION BY sensor ROWS 1]';
