@@ -84,7 +84,7 @@ export class GatewayOutputs implements Closable {
   resume(engine: Pick<Engine, 'program' | 'ask'>): void {
     for (const { setup, output } of this.#running) {
       const views = engine.program.queries.filter(({ kind, name }) => kind === 'view' && isSentTo(setup, name));
-      if (output instanceof Outbox) output.resume(() => new Map(views.map(({ name }) => [name, rowsOf(name, engine)])));
+      if (output instanceof Outbox) output.resume(() => views.flatMap(({ name }) => rowsOf(name, engine)));
     }
   }
 

@@ -14,7 +14,6 @@ import { lineOf } from './entries.js';
 import { Lag } from './lag.js';
 import { Pace } from './pace.js';
 import { PaneMerger } from './pane-merger.js';
-import { viewsNameOf } from './register.js';
 import { Relief } from './relief.js';
 import { LANES, type Lane, Shelf } from './shelf.js';
 import type { OutboxStatus } from './status.js';
@@ -58,7 +57,7 @@ export class Outbox implements Output {
   #merger: PaneMerger | undefined;
   #fault: string | undefined;
   #onDrained: (() => void) | undefined;
-  readonly #unsifted: Result[] = [];
+  #unsifted: Result[] = [];
   readonly #gathered = new Map<Lane, Bundler>();
   readonly #laneByQuery = new Map<string, Lane>();
   readonly #tests = new TestWatch();
@@ -124,19 +123,22 @@ export class Outbox implements Output {
   }
 
   /**
-   * A restart brings views back with no results, so a `latest` output has to be shown their rows. Those of a view that it has
-   * not had before are sent, or a quiet key would have nothing retained.
+   * A restart brings views back with no results, so a `latest` output has to be shown their rows. They are sent again, since
+   * the broker may have restarted too, as the embedded one has. Of several for one place, the newest cannot be told.
    */
-  resume(readViews: () => ReadonlyMap<string, readonly Result[]>): void {
+  resume(readRows: () => readonly Result[]): void {
     const { latest } = this.#sender;
     if (latest === undefined) return;
-    const { store } = this.#host;
-    const keptAs = viewsNameOf(this.#settings.number);
-    const [views, before] = [readViews(), store.recall<string[]>(keptAs) ?? []];
-    for (const [name, rows] of views) if (!before.includes(name)) for (const row of rows) this.write(row);
+    const rows = readRows();
+    const soleRows = new Map<string, Result | undefined>();
+    for (const row of rows) {
+      const place = latest.placeOf(row);
+      soleRows.set(place, soleRows.has(place) ? undefined : row);
+    }
+    // What the start itself has said of a place comes after, and so wins.
+    this.#unsifted = [...[...soleRows.values()].flatMap((row) => row ?? []), ...this.#unsifted];
     this.flush();
-    latest.inherit([...views.values()].flat());
-    if (JSON.stringify([...views.keys()]) !== JSON.stringify(before)) store.keep(keptAs, [...views.keys()]);
+    latest.inherit(rows);
   }
 
   /** Writes a notice like any other, and resolves to what has kept it from arriving, if anything has. */

@@ -23,11 +23,6 @@ type Registered = Likeness & { readonly number: number; readonly isOverNetwork: 
 /** What else has to be alike, at each try. */
 const TRIES = [['url', 'from'], ['url'], ['from'], []] as const;
 
-/** Under which a `latest` output keeps the names of the views whose rows it has sent. */
-export function viewsNameOf(output: number): string {
-  return `views ${output}`;
-}
-
 function likenessOf({ transport, takesAll, queries }: OutputSetup): Likeness {
   const url = 'url' in transport && transport.url !== undefined ? new URL(transport.url) : undefined;
   return {
@@ -59,8 +54,7 @@ export function numberOutputs(setups: readonly OutputSetup[], store: Store, log:
     numbers.set(setup, number);
     return { ...likenessOf(setup), number, isOverNetwork: isOverNetwork(setup.transport) };
   });
-  for (const { number } of unclaimed)
-    for (const name of [allowanceNameOf(number), viewsNameOf(number)]) store.keep(name, undefined);
+  for (const { number } of unclaimed) store.keep(allowanceNameOf(number), undefined);
   for (const number of shelvesIn(store).filter((each) => !registered.some((output) => output.number === each))) {
     const gone = before.find((old) => old.number === number);
     const backlog = plural(clearShelf(store, number), 'result');

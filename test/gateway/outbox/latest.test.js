@@ -53,19 +53,19 @@ test('after a restart, the end of an old row leaves a new one that is just like 
   const second = await start();
   second.send({ temp: 20 });
   await second.clock.pass(45_000);
-  expect(heard(uplink).flat()).toEqual(['s/1', 20, 's/1', 20]);
+  expect(heard(uplink).flat()).toEqual(['s/1', 20, 's/1', 20, 's/1', 20]);
   await second.clock.pass(20_000);
-  expect(heard(uplink).slice(2)).toEqual([['s/1', null]]);
+  expect(heard(uplink).slice(3)).toEqual([['s/1', null]]);
 });
 
-test('an output that is added later gets the rows that its view has, once', async () => {
+test('a start sends the rows that a view has, for a broker that has lost them or never had them', async () => {
   const { uplink, start } = site('CREATE VIEW last AS SELECT sensor, temp FROM R [PARTITION BY sensor ROWS 1]');
   const first = await start([{ topic: 'other' }]);
   first.send({ temp: 20 });
   await first.clock.pass(2000);
   await first.stop();
   uplink.messages = [];
-  for (let starts = 0; starts < 2; starts++) await (await start()).stop();
+  await (await start()).clock.pass(2000);
   expect(uplink.messages).toMatchObject([
     { topic: 's/1', results: [{ query: 'last', op: 'insert', row: { temp: 20 } }] },
   ]);
