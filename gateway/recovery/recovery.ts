@@ -2,6 +2,7 @@ import type { Diarist, Logbook } from '../../drivers/logbook.js';
 import { plural } from '../../drivers/text.js';
 import type { EngineOptions } from '../../runtime/engine.js';
 import { messageOf } from '../../runtime/errors.js';
+import type { ClockReading } from '../../runtime/input/watermark.js';
 import type { Program } from '../../runtime/planning/compile.js';
 import { Packer, Unpacker } from '../../runtime/saving/packing.js';
 import { formatDuration, formatTime, MINUTE_MS } from '../../runtime/time.js';
@@ -17,7 +18,7 @@ import { Redo, type Standing } from './redo.js';
 
 /** A burst is committed early once it comes to this much. */
 const ENTRY_BYTES_MAX = 1024 * 1024;
-/** With nothing else to store, the time is stored this often, which is how well the start of a downtime is known. */
+/** With nothing else to store, the time is committed this often, in case a power cut takes the notes made between. */
 const IDLE_COMMIT_MS = MINUTE_MS;
 const GAPS_KEPT_MAX = 20;
 /** A call much quicker than this has spent most of its time waking up, which it will not among others. */
@@ -109,7 +110,8 @@ export class Recovery implements Diarist {
       this.#host.log('error', `the readings of ${plural(count, 'commit')} could not be taken in again: ${reason}`);
       this.#host.journal.wantSnapshot();
     }
-    return redo.standing;
+    const { standing } = redo;
+    return { ...standing, clock: standing.clock && runOn(standing.clock, this.#host.journal.idledUntilMs) };
   }
 
   #restore(program: Program, options: EngineOptions, { snapshot, clock }: Standing): RecordedEngine {
@@ -138,6 +140,7 @@ export class Recovery implements Diarist {
     this.#calls.add(call);
     if (call.kind !== 'tick' || call.clock.monotonicMs - this.#storedAtMs >= IDLE_COMMIT_MS)
       this.#logbook.commit(this.#calls.length < ENTRY_BYTES_MAX ? 'later' : 'now');
+    else if (call.catchesUp) this.#host.journal.noteIdle(call.clock.wallMs);
   }
 
   #gaps(): Gap[] {
@@ -150,4 +153,10 @@ export class Recovery implements Diarist {
     if (gap.cause === 'downtime')
       this.#host.log('info', `going on from ${formatTime(start)}, after a gap of ${formatDuration(end - start)}`);
   }
+}
+
+/** Time that the gateway sat through counts toward holds and silence, though nothing was committed in it. */
+function runOn({ wallMs, monotonicMs }: ClockReading, untilMs: number): ClockReading {
+  const idleMs = Math.max(0, untilMs - wallMs);
+  return { wallMs: wallMs + idleMs, monotonicMs: monotonicMs + idleMs };
 }

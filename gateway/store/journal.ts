@@ -6,6 +6,7 @@ import { plural } from '../../drivers/text.js';
 import { Packer, Unpacker } from '../../runtime/saving/packing.js';
 import { MINUTE_MS, SECOND_MS } from '../../runtime/time.js';
 import type { Log } from '../log.js';
+import type { Mark } from './high-water.js';
 import { seal, unseal } from './seal.js';
 import { Snapshots } from './snapshots.js';
 import type { Store } from './store.js';
@@ -30,6 +31,8 @@ export class Journal {
   readonly beforeSnapshot = new Set<() => void>();
   /** How long it would take to go through the entries since the last snapshot, as far as their writers have said. */
   redoMs = 0;
+  /** When the last run was last known to be running, if that was after its last entry. */
+  idledUntilMs = -Infinity;
   #lastId = 0;
   #snapshotId = 0;
   #entryBytes = 0;
@@ -76,6 +79,11 @@ export class Journal {
     this.#recalled.clear();
     this.#snapshotAfterMs = this.#clock.read().monotonicMs + FIRST_SNAPSHOT_MS;
     this.#isComplete = true;
+  }
+
+  /** Notes that time has passed with nothing to store, at far less cost than a commit. */
+  noteIdle(wallMs: number): void {
+    if (this.#store.dueMs === Infinity && !this.#isBroken) this.#mark({ entryId: this.#lastId, idleAtMs: wallMs });
   }
 
   wantSnapshot(): void {
@@ -153,13 +161,14 @@ export class Journal {
   #checkEnd(): void {
     const { folder } = this.#store;
     if (folder === undefined) return;
-    const committedId = folder.highWater.read();
-    if (committedId === undefined)
+    const mark = folder.highWater.read();
+    if (mark?.entryId === this.#lastId) this.idledUntilMs = mark.idleAtMs ?? -Infinity;
+    if (mark === undefined)
       this.#log('error', `${folder.highWater.path} is damaged, so the last commits may have been lost unnoticed`);
-    else if (committedId <= this.#lastId) return;
+    else if (mark.entryId <= this.#lastId) return;
     const aside = folder.setLogAside();
     if (aside !== undefined) this.#log('error', `the store's log may be damaged, and a copy is set aside as ${aside}`);
-    this.#lastId = Math.max(this.#lastId, committedId ?? 0);
+    this.#lastId = Math.max(this.#lastId, mark?.entryId ?? 0);
   }
 
   #writeEntry(): void {
@@ -173,7 +182,11 @@ export class Journal {
     const sealed = seal(deflateRawSync(packed, { level: 1 }));
     this.#entryBytes += packed.length;
     this.#store.run('REPLACE INTO journal (id, sections) VALUES (?, ?)', ++this.#lastId, sealed);
-    this.#store.want('later', () => this.#store.isOnDisk && this.#store.folder?.highWater.write(this.#lastId));
+    this.#store.want('later', () => this.#mark({ entryId: this.#lastId }));
+  }
+
+  #mark(mark: Mark): void {
+    if (this.#store.isOnDisk) this.#store.folder?.highWater.write(mark);
   }
 
   #snapshot(): void {

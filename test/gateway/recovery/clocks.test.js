@@ -74,7 +74,7 @@ test('a board that boots in 1970 goes on from its store, and then follows the ri
   await report(site, 4);
   expect(site.logs[0]).toMatch(/behind the store/);
   expect(site.results.map(({ op }) => op)).not.toContain('fire');
-  expect(site.results.map(({ time }) => (time - site.startMs) / 1000)).toEqual([0, 30, 3630]);
+  expect(site.results.map(({ time }) => (time - site.startMs) / 1000)).toEqual([0, 30, 60, 3630]);
   expect(site.results.reduce((total, { row }) => total + row.n, 0)).toBe(7);
 });
 

@@ -58,6 +58,18 @@ describe.each(['stop', 'cutPower'])('after a %s', (end) => {
     ]);
   });
 
+  test('the quiet before it counts toward silence and holds, and is no part of the gap', async () => {
+    const site = await new Site(`${R + warm('FIRE WHEN mean > 30 FOR 30 SECONDS')}
+      CREATE ALERT quiet BY sensor ON R SILENT FOR 30 SECONDS`).start();
+    await site.send({ sensor: 1, temp: 40 });
+    await site.pass(23);
+    await restart(site, 1);
+    const [{ start, end }] = site.desk.status().store.gaps;
+    expect(end - start).toBeLessThanOrEqual(2000);
+    await site.pass(9);
+    expect(site.results.map(({ query, op }) => `${query} ${op}`)).toEqual(['warm fire', 'quiet fire']);
+  });
+
   test('an edit to one query leaves the others their state, and the edited one starts afresh', async () => {
     const count = (name, where) => `CREATE VIEW ${name} AS SELECT COUNT(*) FROM R WHERE ${where};`;
     const site = await new Site(R + count('same', 'temp > 0') + count('edited', 'temp > 1')).start();
