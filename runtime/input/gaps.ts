@@ -1,15 +1,48 @@
+import { TIME } from '../rows.js';
 import type { Persistent, Tape } from '../saving/tape.js';
 
 const GAPS_MAX = 256;
 
+/** Ends are exclusive. */
+interface Gap {
+  readonly fromMs: number;
+  readonly toMs: number;
+  /** A long stretch of it in which no reading is timed. A backlog may leave next to none. */
+  blankFromMs: number;
+  blankToMs: number;
+}
+
+const FIELDS = ['fromMs', 'toMs', 'blankFromMs', 'blankToMs'] as const;
+
 /** The latest stretches of time that the engine did not live through, being down or having had its clock put forward. */
 export class Gaps implements Persistent {
-  /** In order, and apart. Each `toMs` is exclusive. */
-  #gaps: { readonly fromMs: number; readonly toMs: number }[] = [];
+  /** In order, and apart. */
+  #gaps: Gap[] = [];
+  /** A sensor's clock may be ahead, so a reading can come before the gap that it is timed in. */
+  #newestReadingMs = -Infinity;
 
   add(fromMs: number, toMs: number): void {
     const startMs = Math.max(fromMs, this.#gaps.at(-1)?.toMs ?? -Infinity);
-    if (toMs > startMs && this.#gaps.push({ fromMs: startMs, toMs }) > GAPS_MAX) this.#gaps.shift();
+    const gap = { fromMs: startMs, toMs, blankFromMs: Math.max(startMs, this.#newestReadingMs + 1), blankToMs: toMs };
+    if (toMs > startMs && this.#gaps.push(gap) > GAPS_MAX) this.#gaps.shift();
+  }
+
+  /** Hears of accepted readings, in order of time. One that falls in a blank stretch leaves the longer side of it. */
+  noteReadings(rows: Float64Array, start: number, end: number, stride: number): void {
+    this.#newestReadingMs = Math.max(this.#newestReadingMs, rows[end - stride + TIME]);
+    const lastEndMs = this.#gaps.at(-1)?.toMs ?? -Infinity;
+    for (let at = start; at < end && rows[at + TIME] < lastEndMs; at += stride) {
+      const timeMs = rows[at + TIME];
+      const gap = this.#blankAt(timeMs);
+      if (gap === undefined) continue;
+      if (timeMs - gap.blankFromMs > gap.blankToMs - timeMs) gap.blankToMs = timeMs;
+      else gap.blankFromMs = timeMs + 1;
+    }
+  }
+
+  /** The end of the blank stretch that an instant is in; -Infinity if it is in none. */
+  endOfBlankAt(timeMs: number): number {
+    return this.#blankAt(timeMs)?.blankToMs ?? -Infinity;
   }
 
   /** The end of the last one to start before an instant; -Infinity if none does. */
@@ -28,10 +61,16 @@ export class Gaps implements Persistent {
   }
 
   persist(tape: Tape): void {
-    const ends = tape.floats(Float64Array.from(this.#gaps.flatMap(({ fromMs, toMs }) => [fromMs, toMs])));
-    this.#gaps = Array.from({ length: ends.length / 2 }, (_, gap) => ({
-      fromMs: ends[2 * gap],
-      toMs: ends[2 * gap + 1],
-    }));
+    const times = tape.floats(Float64Array.from(this.#gaps.flatMap((gap) => FIELDS.map((field) => gap[field]))));
+    this.#gaps = Array.from({ length: times.length / FIELDS.length }, (_, index) => {
+      const [fromMs, toMs, blankFromMs, blankToMs] = times.subarray(index * FIELDS.length);
+      return { fromMs, toMs, blankFromMs, blankToMs };
+    });
+    this.#newestReadingMs = tape.number(this.#newestReadingMs);
+  }
+
+  #blankAt(timeMs: number): Gap | undefined {
+    const gap = this.#gaps.findLast(({ fromMs }) => fromMs <= timeMs);
+    return gap !== undefined && gap.blankFromMs <= timeMs && timeMs < gap.blankToMs ? gap : undefined;
   }
 }

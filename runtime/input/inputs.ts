@@ -47,7 +47,8 @@ export class Inputs {
   /** Does nothing for one that is declared already. */
   declare(schema: StreamSchema): void {
     if (this.#byName.has(foldName(schema.name))) return;
-    const input = schema.kind === 'table' ? new Table(schema, this.#context) : new Source(schema, this.#context);
+    const input =
+      schema.kind === 'table' ? new Table(schema, this.#context) : new Source(schema, this.#context, this.gaps);
     this.#byName.set(foldName(schema.name), input);
     if (input instanceof Table) this.tables.push(input);
     else this.sources.push(input);

@@ -6,6 +6,7 @@ import { Account, type Budget } from '../state/memory.js';
 import { MINUTE_MS } from '../time.js';
 import type { Batch } from './batch.js';
 import { Duplicates } from './duplicates.js';
+import type { Gaps } from './gaps.js';
 import { ReorderBuffer } from './reorder-buffer.js';
 import type { StreamSchema } from './schema.js';
 import { Survey } from './survey.js';
@@ -100,10 +101,12 @@ export class Source {
   readonly #buffer: ReorderBuffer;
   readonly #rowsAllowed: number;
   readonly #context: SourceContext;
+  readonly #gaps: Gaps;
 
   constructor(
     readonly schema: StreamSchema,
     context: SourceContext,
+    gaps: Gaps,
   ) {
     const { columns, unique } = schema;
     const { budget } = context;
@@ -123,6 +126,7 @@ export class Source {
     this.duplicates = unique && new Duplicates(this.account, unique.columns, unique.withinMs);
     this.#rowsMax = this.#rowsAllowed = Math.floor(context.reorderBytesMax / this.#rowBytes);
     this.#context = context;
+    this.#gaps = gaps;
   }
 
   /** Without what was shed, which the steps that sample know. */
@@ -253,6 +257,7 @@ export class Source {
     this.startMs = Math.min(this.startMs, rows[start + TIME]);
     this.lastReadingMs = Math.max(this.lastReadingMs, lastMs);
     this.watermark.observe(lastMs, clock);
+    this.#gaps.noteReadings(rows, start, end, this.ordered.stride);
     this.#buffer.add(rows, start, end);
   }
 

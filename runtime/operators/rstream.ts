@@ -18,8 +18,8 @@ export class Rstream extends MergingOperator {
   readonly #order: RowOrder | undefined;
   readonly #gaps: Gaps;
   #dueMs = Infinity;
-  /** Whether it has nothing to say at the next boundary, unless the relation changes before then. */
-  #isSkipping = true;
+  /** Whether nothing has happened since it last spoke. */
+  #isUnchanged = true;
 
   constructor(plan: PlanOf<'rstream'>, context: OperatorContext) {
     super(plan, context);
@@ -30,22 +30,29 @@ export class Rstream extends MergingOperator {
   }
 
   override deadlineMs(): number {
-    return this.#dueMs;
+    if (!this.#isUnchanged || this.#dueMs === Infinity) return this.#dueMs;
+    // Empty windows that the engine did not live through are passed over. A backlog's are not, though they repeat a result.
+    const { throughMs = -Infinity } = this.outlet;
+    const nextMs = this.#dueMs > throughMs ? this.#dueMs : this.#boundaryAfter(throughMs);
+    const startMs = Math.min(...this.#calendars.map((calendar) => calendar.startOf(nextMs)));
+    const blankUntilMs = this.#gaps.endOfBlankAt(startMs);
+    return blankUntilMs >= nextMs ? this.#boundaryAfter(blankUntilMs) : nextMs;
   }
 
   override persist(tape: Tape): void {
     super.persist(tape);
     this.#dueMs = tape.number(this.#dueMs);
-    this.#isSkipping = persistFlag(tape, this.#isSkipping);
+    this.#isUnchanged = persistFlag(tape, this.#isUnchanged);
   }
 
   protected accept(input: number, rows: Float64Array, at: number): void {
     if (input === RELATION) {
       this.#bag.change(rows, at, rows[at + COUNT]);
-      if (this.#isSkipping) this.#dueMs = Math.min(this.#dueMs, this.#boundaryAfter(rows[at + TIME] - 1));
-      this.#isSkipping = false;
+      if (this.#isUnchanged) this.#dueMs = this.#boundaryAfter(rows[at + TIME] - 1);
+      this.#isUnchanged = false;
     } else if (rows[at + COUNT] > 0) {
       this.#dueMs = rows[at + TIME];
+      this.#isUnchanged = false;
     }
   }
 
@@ -56,12 +63,9 @@ export class Rstream extends MergingOperator {
     if (order !== undefined)
       entries.sort((first, second) => order(bag.data, first + bag.rowAt, bag.data, second + bag.rowAt));
     sendEntries(bag, entries, this.outlet, timeMs);
-    // An empty relation has nothing to say until it gains a row, and an unchanged one until the engine is there again.
-    const nextMs = this.#boundaryAfter(timeMs);
-    const quietUntilMs = entries.length === 0 ? Infinity : this.#gaps.endOfLastBefore(timeMs + 1);
-    this.#isSkipping = quietUntilMs >= nextMs;
-    if (!this.#isSkipping) this.#dueMs = nextMs;
-    else this.#dueMs = entries.length === 0 ? Infinity : this.#boundaryAfter(quietUntilMs);
+    // An empty relation has nothing to say until it gains a row.
+    this.#dueMs = entries.length === 0 ? Infinity : this.#boundaryAfter(timeMs);
+    this.#isUnchanged = true;
   }
 
   #boundaryAfter(timeMs: number): number {

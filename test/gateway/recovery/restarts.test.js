@@ -70,6 +70,17 @@ describe.each(['stop', 'cutPower'])('after a %s', (end) => {
     expect(site.results.map(({ query, op }) => `${query} ${op}`)).toEqual(['warm fire', 'quiet fire']);
   });
 
+  test.each(['', 'GROUP BY label'])('a backlog’s equal windows each give a result, and none follow: %s', async (by) => {
+    const site = await new Site(`${R} CREATE TABLE T (id INT PRIMARY KEY, label TEXT); INSERT INTO T VALUES (1, 'a');
+      CREATE STREAM tens AS SELECT COUNT(*) FROM R [RANGE 10 SECONDS SLIDE 10 SECONDS] JOIN T ON id = sensor ${by}`).start();
+    await restart(site, 3600);
+    await site.send(...[5, 15, 25, 35, 3601].map((seconds) => ({ sensor: 1, time: site.startMs + seconds * 1000 })));
+    await site.pass(11);
+    const told = site.results.map(({ time, row }) => `${(time - site.startMs) / 1000} ${Object.values(row)}`);
+    const zeros = by === '' ? ['0 0', '50 0'] : [];
+    expect(told.sort()).toEqual(['10 1', '20 1', '30 1', '40 1', '3610 1', ...zeros].sort());
+  });
+
   test('an edit to one query leaves the others their state, and the edited one starts afresh', async () => {
     const count = (name, where) => `CREATE VIEW ${name} AS SELECT COUNT(*) FROM R WHERE ${where};`;
     const site = await new Site(R + count('same', 'temp > 0') + count('edited', 'temp > 1')).start();
