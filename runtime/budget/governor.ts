@@ -11,7 +11,7 @@ import { type Account, type Budget, MARKS } from '../state/memory.js';
 import { SECOND_MS } from '../time.js';
 import { Burdens, firstBeneath } from './burdens.js';
 import { Folds } from './folds.js';
-import { listRemedies } from './remedies.js';
+import { listRemedies, type Remedy } from './remedies.js';
 
 /** After a remedy, memory may grow by this share of the budget before the next. */
 const STEP_SHARE = 0.02;
@@ -87,10 +87,15 @@ export class Governor {
     if (graph.version !== this.#version) this.#followGraph();
   }
 
-  /** Ends the budget's leniency, once what is held fits it or nothing more will give. */
+  /** Ends the budget's leniency, once what is held fits it. */
   bringWithin(): void {
     const { budget } = this.#context;
+    // The mark that was saved may be that of a larger budget.
+    this.#markBytes = Math.min(this.#markBytes, budget.bytesAt('last'));
     for (let round = 0; round < SHRINKING_ROUNDS_MAX && budget.bytesBelow('common') < 0; round++) this.govern();
+    // What is left has nothing to give, and would have been refused.
+    for (const { isLastResort, apply } of budget.bytesBelow('all') < 0 ? this.#remedies() : [])
+      if (isLastResort && budget.bytesBelow('all') < 0 && apply()) this.#context.sweep();
     budget.isLenient = false;
     budget.peakBytes = budget.bytes;
   }
@@ -200,16 +205,7 @@ export class Governor {
     let expected = this.#pressure();
     const isTight = (): boolean => expected > budget.bytesAt('tight');
     let wantsOne = expected > this.#markBytes;
-    const reason = `it does not fit in the budget of ${formatBytes(budget.bytesMax)}`;
-    const giveUp = (node: Node): boolean => graph.nodes.has(node) && this.#context.giveUp(node, reason);
-    for (const { bytes, isLastResort, apply, node } of listRemedies({
-      budget,
-      graph,
-      inputs,
-      burdens: this.#burdens,
-      folds: this.folds,
-      giveUp,
-    })) {
+    for (const { bytes, isLastResort, apply, node } of this.#remedies()) {
       if (!(wantsOne || isTight()) || (isLastResort && !(wantsOne && expected > budget.bytesAt('last')))) break;
       if (node !== undefined && !graph.nodes.has(node)) continue;
       // Taking its state from a query that has stopped growing would be no kinder than refusing the one that has not.
@@ -224,6 +220,13 @@ export class Governor {
     }
     for (const node of graph.nodes) this.#lastBurdens.set(node, this.#burdens.of(node));
     this.#markBytes = Math.min(budget.bytesAt('last'), this.#pressure() + STEP_SHARE * budget.bytesMax);
+  }
+
+  #remedies(): Remedy[] {
+    const { budget, graph, inputs } = this.#context;
+    const reason = `it does not fit in the budget of ${formatBytes(budget.bytesMax)}`;
+    const giveUp = (node: Node): boolean => graph.nodes.has(node) && this.#context.giveUp(node, reason);
+    return listRemedies({ budget, graph, inputs, burdens: this.#burdens, folds: this.folds, giveUp });
   }
 
   #trim(): void {
