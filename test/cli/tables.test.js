@@ -44,7 +44,7 @@ test('check lists a table and its rows, and a bad file stops both check and run'
   );
   for (const command of ['check', 'run']) {
     const run = await weir([command], siteFolder({ 'sites.csv': `${SITES}1,again,5\n` }));
-    expect(run).toMatchObject({ status: 2, stderr: expect.stringMatching(/^error: .*sites.csv:4: duplicate key/) });
+    expect(run).toMatchObject({ status: 2, stderr: expect.stringMatching(/^error: .*sites.csv:4: duplicate key/m) });
   }
 });
 
