@@ -2,6 +2,7 @@
 import { createRequire } from 'node:module';
 import type Libsql from 'libsql';
 import { codeOf } from '../../drivers/system-errors.js';
+import { messageOf } from '../../runtime/errors.js';
 
 /** Text is cut at a NUL character, so text from outside goes in as JSON or as bytes. */
 export type Cell = number | string | Uint8Array | null;
@@ -32,13 +33,25 @@ export function faultOf(error: unknown): 'damaged' | 'busy' | 'unwritable' | und
   return /^SQLITE_(FULL|IOERR|READONLY|CANTOPEN|PERM)/.test(code) ? 'unwritable' : undefined;
 }
 
+/** Only when it is needed, so that the commands that store nothing work where it has no binary. */
+function loadLibrary(): typeof Libsql {
+  try {
+    return createRequire(import.meta.url)('libsql');
+  } catch (error) {
+    const [reason] = messageOf(error).split('\n');
+    throw new Error(
+      `SQLite cannot be loaded on ${process.platform} ${process.arch}: ${reason}. Install Weir on this machine, with its optional dependencies`,
+    );
+  }
+}
+
 /** Each statement is prepared once and kept, so values belong in `cells` and never in the SQL. */
 export class Database implements Tables {
   readonly #connection: Libsql.Database;
   readonly #statements = new Map<string, Libsql.Statement>();
 
   constructor(path: string, { isReadOnly = false } = {}) {
-    const Connection: typeof Libsql = createRequire(import.meta.url)('libsql');
+    const Connection = loadLibrary();
     // As a URI, so that no path is taken for the address of a server.
     const uri = `file:${path.replace(/[%?#]/g, encodeURIComponent)}?mode=${isReadOnly ? 'ro' : 'rwc'}`;
     this.#connection = new Connection(path === IN_MEMORY ? path : uri);

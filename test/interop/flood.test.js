@@ -66,6 +66,7 @@ test('in a flood past capacity every alert fires, and every reading is accounted
   expect(counts).toMatchObject({ rejected: hotIds.length, duplicate: hotIds.length });
   expect(counts.late).toBeGreaterThanOrEqual(hotIds.length);
   expect(counts.shed).toBeGreaterThan(0);
+  await eventually(() => expect(gateway.stdout).toContain('"approx"'));
   expect(await gateway.stop()).toBe(0);
   const results = parseLines(gateway.stdout);
   expect(results.filter(({ query, op }) => query === 'hot' && op === 'fire').map(({ row }) => row.id)).toEqual(hotIds);

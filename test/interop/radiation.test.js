@@ -80,8 +80,8 @@ describe('the radiation ring', () => {
   test('a source after a gap of 35 days is caught, and so is the gap', async (context) => {
     expect(await alertsOf(log(context, 'background') + log(context, 'source'), SOURCE_START_MS)).toEqual([
       ['silent', 'fire', (BACKGROUND_END_MS - SOURCE_START_MS) / 1000 + 60],
-      ['fast_rise', 'fire', 0],
       ['silent', 'clear', 0],
+      ['fast_rise', 'fire', 0],
       ['slow_rise', 'fire', 6],
     ]);
   });

@@ -121,11 +121,23 @@ describe.for(['native', 'stty'])('the %s driver', (driver) => {
   });
 });
 
-test('a port is read where no native binding can be loaded', async (context) => {
+const refusingBindingsOf = (library) => `const { dlopen } = process;
+  process.dlopen = (module, path) => {
+    if (path.includes('${library}')) throw new Error('no binding');
+    return dlopen(module, path);
+  };`;
+
+test("a port is read where the serial library's binding cannot be loaded", async (context) => {
   const folder = site('');
   const device = await plugIn(context, join(folder, 'port'));
-  const gateway = launchWithFirst('process.dlopen = () => { throw new Error("no binding") }', folder);
+  const gateway = launchWithFirst(refusingBindingsOf('serialport'), folder);
   await connected(gateway, 1);
   device.write('{"n":1}\n');
   await printed(gateway, [1]);
+});
+
+test("a gateway says so if SQLite's binding cannot be loaded", async () => {
+  const gateway = launchWithFirst(refusingBindingsOf('libsql'), site(''));
+  expect(await gateway.exited).toBe(1);
+  expect(gateway.stderr).toContain(`SQLite cannot be loaded on ${process.platform} ${process.arch}: no binding`);
 });
