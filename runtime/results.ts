@@ -13,6 +13,7 @@ import type { Query, Reach } from './planning/query.js';
 import type { Pools } from './pools.js';
 import { COUNT, HEADER_WIDTH, TIME } from './rows.js';
 import { persistFlag, type Tape } from './saving/tape.js';
+import type { Coverage } from './tree/window-state.js';
 import type { Row, Type } from './values.js';
 
 /** What is known of a value that is not exact. */
@@ -45,6 +46,12 @@ export interface Result {
   /** Sampling kept this reading to stand for so many. */
   weight?: number;
   [PANE]?: Pane | undefined;
+  /** At the root of a tree, the gateways that are in it. */
+  coverage?: Coverage;
+  /** It replaces what a lower one said of the same query, window and key. */
+  revision?: number;
+  /** The gateway below that made it. */
+  origin?: string;
   /** FILL made this row, for a key that had no readings. */
   filled?: true;
   /** On alerts: the same from a key's `fire` to its `clear`, and new the next time that it fires. */

@@ -3,12 +3,12 @@ import { refuse } from '../../runtime/errors.js';
 import { findByName } from '../../runtime/names.js';
 import type { Row } from '../../runtime/values.js';
 import { Troubles } from '../log.js';
+import { StoredMap } from '../store/stored-map.js';
 import { AlertHistory } from './history.js';
 import type { DeskHost } from './host.js';
 import type { Acknowledgement, AlertCounts, ListedAlert, Silence } from './protocol.js';
 import { Reminders } from './reminders.js';
 import { covers, nameOfScope } from './scope.js';
-import { StoredMap } from './stored-map.js';
 import { Storms } from './storms.js';
 
 export const RAISED_MAX = 10_000;

@@ -1,6 +1,6 @@
 import type { Notice } from '../../drivers/notice.js';
+import { StoredMap } from '../store/stored-map.js';
 import type { DeskHost, Recipient } from './host.js';
-import { StoredMap } from './stored-map.js';
 
 /** A storm of this many notices is sent on at once, and the next begins. */
 const STORM_NOTICES_MAX = 1000;

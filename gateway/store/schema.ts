@@ -12,12 +12,17 @@ const STEPS: readonly string[] = [
    CREATE TABLE outbox (id INTEGER PRIMARY KEY, output INTEGER NOT NULL, lane INTEGER NOT NULL, count INTEGER NOT NULL,
      tier INTEGER NOT NULL, stored_ms INTEGER NOT NULL, done BLOB, body BLOB NOT NULL);
    CREATE INDEX outbox_lanes ON outbox (output, lane);
-   CREATE TABLE alerts (id INTEGER PRIMARY KEY, kind TEXT NOT NULL, name TEXT NOT NULL, item BLOB NOT NULL, UNIQUE (kind, name));
+   CREATE TABLE items (id INTEGER PRIMARY KEY, kind TEXT NOT NULL, name TEXT NOT NULL, item BLOB NOT NULL, UNIQUE (kind, name));
    CREATE TABLE alert_history (id INTEGER PRIMARY KEY, signed INTEGER NOT NULL, entry BLOB NOT NULL);
    CREATE TABLE history (id INTEGER PRIMARY KEY, stream TEXT NOT NULL, serial INTEGER NOT NULL, count INTEGER NOT NULL,
      since_ms INTEGER NOT NULL, first_ms INTEGER NOT NULL, last_ms INTEGER NOT NULL, is_excerpt INTEGER NOT NULL,
      bytes INTEGER NOT NULL, block BLOB NOT NULL);
-   CREATE INDEX history_blocks ON history (stream, first_ms, serial, count, since_ms, last_ms, is_excerpt, bytes);`,
+   CREATE INDEX history_blocks ON history (stream, first_ms, serial, count, since_ms, last_ms, is_excerpt, bytes);
+   CREATE TABLE uplink (id INTEGER PRIMARY KEY, lane INTEGER NOT NULL, slot TEXT, stored_ms INTEGER NOT NULL, body BLOB NOT NULL);
+   CREATE INDEX uplink_slots ON uplink (lane, slot);
+   CREATE TABLE partials (id INTEGER PRIMARY KEY, plan TEXT NOT NULL, end_ms INTEGER NOT NULL, name TEXT NOT NULL,
+     head BLOB NOT NULL, body BLOB);
+   CREATE UNIQUE INDEX partials_windows ON partials (plan, end_ms, name);`,
 ];
 
 export const STORE_FORMAT: number = STEPS.length;

@@ -129,7 +129,7 @@ test('reminders go on where the clock was set back, and do not repeat when it is
 test('an alert that only the engine remembers is listed again, and pages nobody', async () => {
   const site = await startAlertGateway();
   await site.send(35, 1);
-  await site.crash({ damage: (folder) => runOn(folder, "UPDATE alerts SET item = x'00'") });
+  await site.crash({ damage: (folder) => runOn(folder, "UPDATE items SET item = x'00'") });
   expect((await site.act('list')).alerts).toMatchObject([{ id: site.heard.log[0].id, clearsOnAck: false }]);
   expect(site.logs).toContain('a stored raised alert was damaged, and is lost');
   expect(site.news()).toEqual(['fire 1']);

@@ -1,6 +1,6 @@
 import type { Log } from '../log.js';
-import { seal, unseal } from '../store/seal.js';
-import type { Store } from '../store/store.js';
+import { seal, unseal } from './seal.js';
+import type { Store } from './store.js';
 
 /** A map in memory with a copy in the store. Only what has changed is written, once for each commit. */
 export class StoredMap<Item> {
@@ -12,18 +12,18 @@ export class StoredMap<Item> {
 
   constructor(kind: string, store: Store, log: Log) {
     [this.#kind, this.#store] = [kind, store];
-    const select = 'SELECT id, name, item FROM alerts WHERE kind = ? ORDER BY id';
+    const select = 'SELECT id, name, item FROM items WHERE kind = ? ORDER BY id';
     for (const { id, name, item } of store.all<{ id: number; name: string; item: unknown }>(select, kind)) {
       const json = unseal(item);
       if (json !== undefined) this.#items.set(name, JSON.parse(json.toString()));
       else {
         log('error', `a stored ${kind} was damaged, and is lost`);
-        store.run('DELETE FROM alerts WHERE id = ?', id);
+        store.run('DELETE FROM items WHERE id = ?', id);
       }
     }
     store.beforeCommit.add(() => this.#write());
     store.onMoved.add(() => {
-      store.run('DELETE FROM alerts WHERE kind = ?', kind);
+      store.run('DELETE FROM items WHERE kind = ?', kind);
       for (const name of this.#items.keys()) this.#changed.set(name, true);
     });
   }
@@ -60,8 +60,8 @@ export class StoredMap<Item> {
       const item = this.#items.get(name);
       if (item !== undefined) {
         const sealed = seal(Buffer.from(JSON.stringify(item)));
-        this.#store.run('REPLACE INTO alerts (kind, name, item) VALUES (?, ?, ?)', this.#kind, name, sealed);
-      } else if (isStored) this.#store.run('DELETE FROM alerts WHERE kind = ? AND name = ?', this.#kind, name);
+        this.#store.run('REPLACE INTO items (kind, name, item) VALUES (?, ?, ?)', this.#kind, name, sealed);
+      } else if (isStored) this.#store.run('DELETE FROM items WHERE kind = ? AND name = ?', this.#kind, name);
     }
     this.#changed.clear();
   }

@@ -1,0 +1,75 @@
+/** What the links between gateways offer to the parts that have something to send over them. */
+import type { Clock } from '../../drivers/clock.js';
+import type { Engine } from '../../runtime/engine.js';
+import type { Result } from '../../runtime/results.js';
+import type { Log } from '../log.js';
+import type { Store } from '../store/store.js';
+
+/** In the order in which they are sent. */
+export const LANES = ['alerts', 'views', 'partials', 'rows'] as const;
+
+export type Lane = (typeof LANES)[number];
+
+export interface Parcel {
+  readonly lane: Lane;
+  /** It replaces one that is still waiting in the same lane and slot. */
+  readonly slot?: string;
+  /** Anything that CBOR can hold. */
+  readonly body: unknown;
+}
+
+export interface WaitingParcel extends Parcel {
+  readonly id: number;
+}
+
+/** The way up. A parcel is stored with the open transaction, and sent again and again until the parent has committed it. */
+export interface Uplink {
+  post(parcel: Parcel): void;
+  /** Oldest first. */
+  waiting(lane: Lane, afterId: number, countMax: number): WaitingParcel[];
+  withdraw(id: number): void;
+}
+
+/** The way down. Only the children that are listed are ever heard. */
+export interface Children {
+  /** The gateways below, at any depth, that have inputs and send this query. A child that has never spoken counts as one. */
+  expected(query: string): readonly string[];
+  /** It may be lost, so whoever needs an answer asks again. */
+  ask(child: string, lane: Lane, request: unknown): void;
+  /** Counts and reports something of a child's that cannot be used, under a short name such as `mismatch`. */
+  complain(child: string, reason: string, message: string): void;
+}
+
+/** What a part of the tree is given. */
+export interface TreeHost {
+  readonly name: string;
+  /** That of this gateway's store. One that was made later has a greater one, if the clock was right. */
+  readonly epoch: number;
+  readonly hasInputs: boolean;
+  readonly waitMs: number;
+  /** How long after its end a window can still be revised. */
+  readonly horizonMs: number;
+  readonly clock: Clock;
+  readonly log: Log;
+  readonly store: Store;
+  /** The root has none. */
+  readonly uplink: Uplink | undefined;
+  readonly children: Children | undefined;
+  engine(): Engine;
+  /** Hands a result to this gateway's outputs, as if its engine had made it. */
+  publish(result: Result): void;
+}
+
+/** A part that owns a lane. The same parcel may come twice, out of order, and by way of two children. */
+export interface Carrier {
+  readonly lane: Lane;
+  /** The body is unchecked. It is acknowledged after the next commit, so what is to last must be in the store by then. */
+  receive(body: unknown, child: string): void;
+  onRequest?(request: unknown): void;
+  /** The outbox is over its size. Returns whether room was made without loss; if no lane can, the oldest parcels are dropped. */
+  relieve?(): boolean;
+  /** The parent is now another, and the last one may not have passed on what it took since this time. */
+  onNewParent?(sinceMs: number): void;
+  /** Called in each of the gateway's turns. Returns how long it can wait for the next. */
+  turn?(): number;
+}

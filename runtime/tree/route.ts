@@ -1,0 +1,42 @@
+/** How a query's work is shared between a gateway and those above it. */
+import type { Steps } from '../calendar.js';
+import type { PlanOf } from '../planning/plan.js';
+import type { Column } from '../values.js';
+
+/** A gateway's part in a tree. Queries go by their folded names. */
+export interface Placement {
+  /** Those that it sends to a parent. The alerts that depend on them do not run here. */
+  readonly sent: readonly string[];
+  /** At the root, those whose readers see the whole tree's rows. */
+  readonly gathered: readonly string[];
+  /** How long forwarded rows may take to reach the root. */
+  readonly waitMs: number;
+}
+
+export const ALONE: Placement = { sent: [], gathered: [], waitMs: 0 };
+
+interface Named {
+  readonly name: string;
+  /** Equal on two gateways only if what they send can be put together. */
+  readonly fingerprint: string;
+  /** The most by which its streams may be late. */
+  readonly latenessMs: number;
+}
+
+/** A stepped aggregate: each gateway sends its groups' states, and the root makes the results. */
+export interface PartialsRoute extends Named {
+  readonly kind: 'partials';
+  /** The aggregate over this gateway's own readings. */
+  readonly panes: PlanOf<'panes'>;
+  readonly steps: Steps;
+  /** The types of its keys. */
+  readonly keys: readonly Column[];
+}
+
+/** A stream whose `rows` each come of one reading, or a `view` whose rows each come of one gateway. The root pools them. */
+export interface ForwardRoute extends Named {
+  readonly kind: 'rows' | 'view';
+  readonly columns: readonly Column[];
+}
+
+export type Route = PartialsRoute | ForwardRoute;

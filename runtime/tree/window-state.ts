@@ -1,0 +1,21 @@
+import type { Pane } from '../partials/pane.js';
+
+export type Group = Omit<Pane, 'plan' | 'start' | 'end'>;
+
+/** All of a stepped aggregate's groups over one window, or over a span of several. It may have none. */
+export interface WindowState {
+  readonly start: number;
+  readonly end: number;
+  /** How many readings it stands for, by which the fuller of two is known. */
+  readonly readings: number;
+  /** Some gateway in it started during the window, or was down for part of it. */
+  readonly isPartial: boolean;
+  readonly groups: readonly Group[];
+}
+
+/** How many gateways are in a result, how many of those had readings for it, and how many have inputs. */
+export interface Coverage {
+  heard: number;
+  withData: number;
+  expected: number;
+}
