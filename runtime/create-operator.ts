@@ -9,6 +9,7 @@ import { Entries } from './operators/entries.js';
 import { Fill } from './operators/fill.js';
 import { Filter } from './operators/filter.js';
 import { FoldedAggregate } from './operators/folded-aggregate.js';
+import { Editions, Gathered } from './operators/gathered.js';
 import { GroupAggregate } from './operators/group-aggregate.js';
 import { Lag } from './operators/lag.js';
 import { Net } from './operators/net.js';
@@ -56,6 +57,8 @@ const OPERATORS: { readonly [Each in Kind]: Constructor<PlanOf<Each>> } = {
   top: Top,
   net: Net,
   rstream: Rstream,
+  gathered: Gathered,
+  editions: Editions,
   keep: Keep,
   stream: StreamEnd,
   verdict: Verdict,

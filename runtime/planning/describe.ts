@@ -109,6 +109,13 @@ export function describeStep(plan: Plan): Description {
         detail: `gap of ${formatDuration(plan.gapMs)}${by(plan.partition, names)}`,
         state: "each session's rows",
       };
+    case 'gathered':
+      return { detail: plan.steps ? 'each window, merged over the tree' : 'the rows of the gateways below' };
+    case 'editions':
+      return {
+        detail: plan.steps ? 'the newest window, merged over the tree' : 'the rows of the gateways below',
+        state: 'those rows',
+      };
     case 'verdict':
       return { detail: `one for each reading${by(plan.keys, names)}` };
     case 'panes':

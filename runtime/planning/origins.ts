@@ -79,7 +79,8 @@ export function overColumns<Outcome>(
 }
 
 /** Whether a column can ever hold an estimate, or OVERFLOW. */
-export const mayEstimate: (plan: Plan, index: number) => boolean = overColumns<boolean>((origin, plan, _, of) => {
+export const mayEstimate: (plan: Plan, index: number) => boolean = overColumns<boolean>((origin, plan, index, of) => {
+  if (plan.kind === 'gathered' || plan.kind === 'editions') return plan.columns[index].mayEstimate;
   if (origin.kind === 'copy') return origin.isKey || origin.of.some(({ input, column }) => of(input, column));
   if (origin.kind !== 'expression') return origin.kind === 'aggregate';
   return plan.kind === 'lag' || columnsIn(origin.expression).some((column) => of(plan.inputs[0], column));
@@ -88,7 +89,8 @@ export const mayEstimate: (plan: Plan, index: number) => boolean = overColumns<b
 /** The call whose result a column is, unchanged. */
 export const callBehind: (plan: Plan, index: number) => AggregateCall | undefined = overColumns<
   AggregateCall | undefined
->((origin, _, __, of) => {
+>((origin, plan, index, of) => {
+  if (plan.kind === 'gathered' || plan.kind === 'editions') return plan.columns[index].call;
   if (origin.kind !== 'copy') return origin.kind === 'aggregate' ? origin.call : undefined;
   const calls = origin.of.map(({ input, column }) => of(input, column));
   return calls.every((call) => call?.name === calls[0]?.name) ? calls[0] : undefined;

@@ -64,6 +64,13 @@ export interface AlertCondition {
   readonly clearsWhenEmpty: boolean;
 }
 
+/** What a step that reads a hidden source knows of the plan which made the rows, on other gateways. */
+export interface Gathering {
+  readonly columns: readonly { readonly call: AggregateCall | undefined; readonly mayEstimate: boolean }[];
+  /** Where the rows are merged windows. */
+  readonly steps: Steps | undefined;
+}
+
 /** Each window, and `stamp`, adds two columns to a row: the time of its reading, and its ordinal in the stream. */
 export type Step =
   /** A declared stream: in time order, or as its readings arrive, late ones included. */
@@ -135,6 +142,10 @@ export type Step =
   | { readonly kind: 'net'; readonly keep: 'all' | 'gained' | 'lost' }
   /** Emits its first input whole at each of the boundaries, and whenever any other input gains a row. */
   | { readonly kind: 'rstream'; readonly boundaries: readonly Steps[]; readonly order: readonly SortKey[] }
+  /** At the root of a tree: forwarded rows, or each merged window's rows at its boundary. */
+  | ({ readonly kind: 'gathered' } & Gathering)
+  /** The same as a relation: each origin's latest edition of a view, or the newest merged window. */
+  | ({ readonly kind: 'editions'; readonly delayMs: number } & Gathering)
   /** Holds a relation so that it can be read. */
   | { readonly kind: 'keep' }
   /** The end of a derived stream: a reader that joins late wants its rows from then on, and not its past. */
@@ -207,6 +218,7 @@ function disciplineOf(step: Step, inputs: readonly Plan[]): Discipline {
     case 'folded':
     case 'fill':
     case 'threshold':
+    case 'editions':
     case 'top':
       return 'general';
     default:
@@ -214,7 +226,17 @@ function disciplineOf(step: Step, inputs: readonly Plan[]): Discipline {
   }
 }
 
-const HOLDING: readonly Step['kind'][] = ['table', 'window', 'rows', 'session', 'group', 'extremes', 'folded', 'keep'];
+const HOLDING: readonly Step['kind'][] = [
+  'table',
+  'window',
+  'rows',
+  'session',
+  'group',
+  'extremes',
+  'folded',
+  'keep',
+  'editions',
+];
 
 /** Whether a step's operator can tell all the rows that it stands for now. */
 export function holdsItsRows({ kind }: Step): boolean {

@@ -26,6 +26,8 @@ function movesOnlyAtBoundaries(): (plan: Plan) => boolean {
       case 'rstream':
       case 'panes':
         return true;
+      case 'gathered':
+        return plan.steps !== undefined;
       case 'window':
         return (
           plan.lifetime.kind !== 'sliding' &&

@@ -213,6 +213,8 @@ function sizeStep(plan: Plan, inputs: readonly Size[], domains: readonly Domain[
       const limits = keysOf(leading(first.domains.length));
       return { keyLimits: { ...limits, keysMax: limits.keysMax + (second?.rows ?? 0) } };
     }
+    case 'editions':
+      return { records: Infinity };
     case 'store':
       return { rowsEach: first.rowsEach };
     default:
