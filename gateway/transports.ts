@@ -103,6 +103,8 @@ export function systemTransports(clock: Clock): Transports {
       if (transport.kind === 'sqlite')
         return new (await import('./sqlite-output.js')).SqliteOutput(transport, queries, events, currentQueries);
       if (transport.kind === 'terminal') return openTerminalOutput(transport.format, currentQueries, clock, events);
+      if (transport.kind === 'influx')
+        return new (await import('../drivers/influx/output.js')).InfluxOutput(transport, clock, events, currentQueries);
       if (transport.kind === 'webhook')
         return new (await import('../drivers/webhook/output.js')).WebhookOutput(
           transport,

@@ -4,6 +4,8 @@ import { formatDuration, SECOND_MS } from '../../runtime/time.js';
 import type { Clock } from '../clock.js';
 import { explain } from '../system-errors.js';
 
+const COMPLAINT_LENGTH_MAX = 2048;
+
 export interface Call {
   /** Its path, query and credentials may be secrets, and appear in no reply. */
   readonly url: string;
@@ -20,6 +22,8 @@ export interface Reply {
   readonly problem?: string;
   /** How long the server asks to be left alone. */
   readonly retryAfterMs?: number | undefined;
+  /** How the body of an error begins. It may repeat a secret, so it is not for a log. */
+  readonly complaint?: string;
 }
 
 /** Never rejects. A redirect is not followed, since that would hand the headers to whoever it names. */
@@ -37,8 +41,14 @@ export async function call(
     let reply: Reply | undefined;
     sent.on('response', (response) => {
       reply = replyTo(response, clock);
-      // The status says all. The body is read only so that the connection can serve again.
-      response.on('error', () => {}).resume();
+      // All of the body is read, so that the connection can serve again.
+      response
+        .on('error', () => {})
+        .on('data', (bytes: Buffer) => {
+          const complaint = reply?.complaint ?? '';
+          if (reply?.problem !== undefined && complaint.length < COMPLAINT_LENGTH_MAX)
+            reply = { ...reply, complaint: complaint + bytes.toString('utf8', 0, COMPLAINT_LENGTH_MAX) };
+        });
     });
     sent.on('error', (error) => {
       reply ??= { problem: explain(error) };

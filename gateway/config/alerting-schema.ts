@@ -17,7 +17,11 @@ function isHttpUrl(written: string): boolean {
 }
 
 /** A URL alone stands for `{ url: … }`. */
-function callTo<const Methods extends readonly string[], Shape extends z.ZodRawShape>(methods: Methods, more: Shape) {
+export function callTo<const Methods extends readonly string[], Shape extends z.ZodRawShape>(
+  methods: Methods,
+  more: Shape,
+  example = '{ url: "https://example.com/hook" }',
+) {
   const keys = {
     url: z.string({ error: URL_HINT }).refine(isHttpUrl, { error: URL_HINT }),
     method: z.preprocess((name) => String(name).toUpperCase(), choice(methods)).optional(),
@@ -25,10 +29,7 @@ function callTo<const Methods extends readonly string[], Shape extends z.ZodRawS
     timeout: duration(10, MINUTE_MS, 'write a time such as 10s, up to a minute').optional(),
     ...more,
   };
-  return z.preprocess(
-    (entry) => (typeof entry === 'string' ? { url: entry } : entry),
-    section(keys, '{ url: "https://example.com/hook" }'),
-  );
+  return z.preprocess((entry) => (typeof entry === 'string' ? { url: entry } : entry), section(keys, example));
 }
 
 const BODY_HINT = 'write text, or a mapping such as { text: "{summary}" }';

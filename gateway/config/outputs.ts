@@ -5,6 +5,7 @@ import type { Query } from '../../runtime/planning/query.js';
 import { BUILT_IN_NAMES, findBuiltIn } from '../inputs/built-ins.js';
 import { type ConfigContext, requireOneOf } from './context.js';
 import type { Path, YamlDocument } from './document.js';
+import { resolveInflux } from './influx.js';
 import { resolveMqtt } from './mqtt.js';
 import type { MqttConfig, OutputConfig } from './schema.js';
 import { isOverNetwork, type OutputSetup, type OutputTransport } from './setup.js';
@@ -17,6 +18,7 @@ const DEFAULT_ROTATE_BYTES = 100 * 1024 * 1024;
 const OPTIONS = {
   mqtt: { formats: ['json', 'cbor'], keys: ['batch', 'latest'] },
   webhook: { formats: ['json'], keys: [] },
+  influx: { formats: [], keys: [] },
   file: { formats: ['json'], keys: ['rotate'] },
   sqlite: { formats: ['json'], keys: [] },
   terminal: { formats: ['json', 'table'], keys: [] },
@@ -30,6 +32,7 @@ export function resolveOutput(output: OutputConfig, path: Path, context: ConfigC
   let transport: OutputTransport;
   if (mqtt !== undefined) transport = resolveMqttOutput(output, mqtt, queries, path, context);
   else if (webhook !== undefined) transport = resolveWebhook(webhook, queries, [...path, 'webhook'], context);
+  else if (output.influx !== undefined) transport = resolveInflux(output, output.influx, queries, path, context);
   else if (output.sqlite !== undefined) transport = resolveSqlite(output, output.sqlite, path, context);
   else if (file !== undefined && file !== '-')
     transport = { kind: 'file', path: resolve(folder, file), bytesMax: rotate };
@@ -85,7 +88,7 @@ function findQueries({ from }: OutputConfig, path: Path, { document, program }: 
 }
 
 function checkOptions(output: OutputConfig, kind: OutputTransport['kind'], path: Path, document: YamlDocument): void {
-  const { formats } = OPTIONS[kind];
+  const formats: string[] = OPTIONS[kind].formats;
   if (output.format !== undefined && !formats.includes(output.format)) {
     document.refuse([...path, 'format'], `a ${kind} output cannot be ${output.format}`, `use ${formats.join(' or ')}`);
   }

@@ -9,6 +9,7 @@ import { BUDGET_BYTES_MIN } from '../../runtime/state/memory.js';
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../../runtime/time.js';
 import { parseBandwidth } from '../outbox/allowance.js';
 import { beaconKeys, heartbeat, pagingKeys, webhook } from './alerting-schema.js';
+import { influx } from './influx-schema.js';
 
 const ADDRESS = /^(?:(\[[\da-fA-F:]+\]|[\w.-]+):)?(\d{1,5})$/;
 const MQTT_PROTOCOLS = ['mqtt:', 'mqtts:', 'tcp:', 'ws:', 'wss:'];
@@ -168,6 +169,7 @@ const output = section(
     mqtt: mqtt.optional(),
     file: text('write the path of a file').optional(),
     webhook: webhook.optional(),
+    influx: influx.optional(),
     sqlite: sqlite.optional(),
     terminal: flag.optional(),
     format: choice(['json', 'cbor', 'table']).optional(),

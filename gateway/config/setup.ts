@@ -3,6 +3,7 @@
 import type { Address } from '../../drivers/address.js';
 import type { ChosenFormat, Decoding } from '../../drivers/decoding.js';
 import type { FileSettings } from '../../drivers/files/file-output.js';
+import type { InfluxSettings } from '../../drivers/influx/output.js';
 import { describeUrl, type MqttEndpoint } from '../../drivers/mqtt/endpoint.js';
 import type { Subscription } from '../../drivers/mqtt/input.js';
 import type { Packing } from '../../drivers/mqtt/messages.js';
@@ -99,6 +100,7 @@ export interface InputSetup extends ConfiguredDecoding {
 export type OutputTransport =
   | (MqttSetup & { readonly topic: TopicTemplate; readonly format: 'json' | 'cbor'; readonly packing: Packing })
   | ({ readonly kind: 'webhook' } & WebhookSettings)
+  | ({ readonly kind: 'influx' } & InfluxSettings)
   | ({ readonly kind: 'file' } & FileSettings)
   | ({ readonly kind: 'sqlite' } & SqliteSettings)
   | { readonly kind: 'terminal'; readonly format: 'json' | 'table' | undefined };
@@ -147,6 +149,8 @@ export function describeTransport(transport: InputTransport | OutputTransport): 
       return `${transport.topic.text} on ${describeBroker(transport)}`;
     case 'webhook':
       return `the webhook at ${describeUrl(transport.url)}`;
+    case 'influx':
+      return `the database at ${describeUrl(transport.url)}`;
     case 'serial':
     case 'file':
     case 'sqlite':

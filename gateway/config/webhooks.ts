@@ -1,4 +1,4 @@
-/** The two things that call a URL: a `webhook` output, and the `heartbeat`. */
+/** What calls a URL: a `webhook` output, and the `heartbeat`. */
 import { validateHeaderName, validateHeaderValue } from 'node:http';
 import type { Call } from '../../drivers/webhook/call.js';
 import { BodyTemplate } from '../../drivers/webhook/template.js';
@@ -43,7 +43,7 @@ export function resolveHeartbeat({ config: { heartbeat }, document }: ConfigCont
   );
 }
 
-function resolveCall(
+export function resolveCall(
   written: WebhookConfig | HeartbeatConfig,
   usualMethod: string,
   path: Path,

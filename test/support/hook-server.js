@@ -5,7 +5,7 @@ import { onTestFinished } from 'vitest';
 
 /**
  * A local server that keeps each request, and is closed with the test. It answers with the next of `replies`, each a
- * status or `[status, headers]` or 'never', and after those with `status`.
+ * status or `[status, headers, body]` or 'never', and after those with `status`.
  */
 export async function hookServer(replies = []) {
   const hook = { requests: [], replies, status: 200, bodies: () => hook.requests.map(({ body }) => JSON.parse(body)) };
@@ -13,9 +13,9 @@ export async function hookServer(replies = []) {
     const { method, url: path, headers } = request;
     const body = await text(request).catch(() => undefined);
     if (body === undefined) return;
-    const [status, more] = [replies.shift() ?? hook.status].flat();
+    const [status, more, answer = 'ok'] = [replies.shift() ?? hook.status].flat();
     hook.requests.push({ method, path, headers, body, status });
-    if (status !== 'never') response.writeHead(status, more).end('ok');
+    if (status !== 'never') response.writeHead(status, more).end(answer);
   }).listen(0, '127.0.0.1');
   await once(server, 'listening');
   onTestFinished(() => {
