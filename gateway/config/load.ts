@@ -19,6 +19,7 @@ import { settleOverlaps } from './overlaps.js';
 import { configSchema } from './schema.js';
 import type { HttpSetup, InputSetup, Setup, StoreSetup } from './setup.js';
 import { resolveTables } from './tables.js';
+import { resolveTree } from './tree.js';
 import { resolveHeartbeat } from './webhooks.js';
 
 const DEFAULT_QUOTA_BYTES = 1024 * 1024 * 1024;
@@ -55,6 +56,7 @@ export function loadSetup(
 
   const context: ConfigContext = { document, config, program, folder, devices: { ...DEVICES, ...devices } };
   const inputs = (config.inputs ?? []).map((input, index) => resolveInput(input, ['inputs', index], context));
+  const tree = resolveTree(context, inputs);
   const outputConfigs = config.outputs?.length ? config.outputs : [{ terminal: true }];
   const outputs = outputConfigs.map((output, index) => resolveOutput(output, ['outputs', index], context));
   warnOfOversights(inputs, context);
@@ -75,6 +77,7 @@ export function loadSetup(
     outputs,
     beacons,
     heartbeat: resolveHeartbeat(context),
+    tree,
     warnings: [...program.warnings, ...document.warnings],
   };
 }
@@ -94,7 +97,8 @@ function resolveHttp({ config: { http, inputs }, document }: ConfigContext): Htt
 }
 
 function warnOfOversights(inputs: readonly InputSetup[], { document, config, program }: ConfigContext): void {
-  for (const { name } of program.streams) {
+  // A parent's streams may be fed below it.
+  for (const { name } of config.children === undefined ? program.streams : []) {
     if (inputs.some(({ stream }) => stream.name === name)) continue;
     const hint = `add an entry with stream: ${name} under inputs`;
     document.warnings.push({ code: 'unfed-stream', message: `no input feeds ${name}`, hint });

@@ -63,6 +63,8 @@ export function warnOfUnheardAlerts(
   outputs: readonly OutputSetup[],
   { document, config, program }: ConfigContext,
 ): void {
+  // The notices of its alerts pass up.
+  if (config.uplink !== undefined) return;
   const written = config.outputs?.length ? outputs : [];
   for (const query of program.queries) {
     if (query.alert === undefined || written.some(({ queries }) => queries.includes(query))) continue;

@@ -50,9 +50,8 @@ export function isBrokerUrl(written: string): boolean {
 const topic = text('write a topic between quotes, such as "sensors/{sensor}"');
 const pemFile = text('write the path of a PEM file');
 const MQTT_EXAMPLE = '{ url: "mqtt://127.0.0.1:1883", topic: "sensors/{sensor}" }';
-const mqttKeys = {
+const brokerKeys = {
   url: z.string({ error: URL_HINT }).refine(isBrokerUrl, { error: URL_HINT }).optional(),
-  qos: wholeNumber(0, 2, 'write 0, 1 or 2').optional(),
   username: text('write a user name').optional(),
   password: text('write a password').optional(),
   ca: pemFile.optional(),
@@ -61,6 +60,7 @@ const mqttKeys = {
   passphrase: text('write the passphrase of the key').optional(),
   keepAlive: duration(SECOND_MS, HOUR_MS, 'write a time such as 30s').optional(),
 };
+const mqttKeys = { ...brokerKeys, qos: wholeNumber(0, 2, 'write 0, 1 or 2').optional() };
 const wait = duration(0, DAY_MS, 'write a time such as 10s');
 const mqtt = section({ ...mqttKeys, topic, ...beaconKeys }, MQTT_EXAMPLE);
 
@@ -138,6 +138,9 @@ const bandwidth = z
   .transform(parseBandwidth)
   .refine(({ bytes, periodMs }) => bytes > 0 && periodMs > 0, { error: BANDWIDTH_HINT });
 
+const outbox = size.refine((bytes) => bytes >= OUTBOX_BYTES_MIN, { error: 'the least is 4KB' });
+const messageMax = size.refine((bytes) => bytes >= MESSAGE_BYTES_MIN, { error: 'the least is 512B' });
+
 const sqlite = z.preprocess(
   (entry) => (typeof entry === 'object' ? entry : { path: entry }),
   section(
@@ -177,11 +180,51 @@ const output = section(
     latest: flag.optional(),
     ...pagingKeys,
     rotate: size.optional(),
-    outbox: size.refine((bytes) => bytes >= OUTBOX_BYTES_MIN, { error: 'the least is 4KB' }).optional(),
+    outbox: outbox.optional(),
     bandwidth: bandwidth.optional(),
-    messageMax: size.refine((bytes) => bytes >= MESSAGE_BYTES_MIN, { error: 'the least is 512B' }).optional(),
+    messageMax: messageMax.optional(),
   },
   '{ from: [warm], file: alerts.ndjson }',
+);
+
+const parentName = text('write the name of a gateway');
+const QUERIES_HINT = 'list queries, as in [per_minute]';
+const queryNames = z.array(text(QUERIES_HINT), { error: QUERIES_HINT });
+const fallback = z.preprocess(
+  (entry) => (typeof entry === 'object' ? entry : { to: entry }),
+  section(
+    { ...brokerKeys, to: parentName, after: duration(SECOND_MS, DAY_MS, 'write a time such as 30s').optional() },
+    '{ to: spare, after: 30s }',
+  ),
+);
+const uplink = section(
+  {
+    ...brokerKeys,
+    to: parentName,
+    queries: queryNames.nullish(),
+    fallback: fallback.optional(),
+    outbox: outbox.optional(),
+    bandwidth: bandwidth.optional(),
+    messageMax: messageMax.optional(),
+    acceptQueries: flag.optional(),
+  },
+  '{ url: "mqtt://127.0.0.1:1883", to: hub, queries: [per_minute] }',
+);
+
+const NAMES_HINT = 'list the names of gateways, as in [gate, roof]';
+const PUSH_HINT = "write true for this gateway's own queries, or the path of another file";
+const children = section(
+  {
+    ...brokerKeys,
+    names: z.array(text(NAMES_HINT), { error: NAMES_HINT }),
+    wait: wait.optional(),
+    horizon: duration(SECOND_MS, 366 * DAY_MS, 'write a time such as 7d').optional(),
+    silence: duration(SECOND_MS, 30 * DAY_MS, 'write a time such as 1m').optional(),
+    queries: queryNames.optional(),
+    messageMax: messageMax.optional(),
+    push: z.union([flag, text(PUSH_HINT)], { error: PUSH_HINT }).optional(),
+  },
+  '{ url: "mqtt://127.0.0.1:1883", names: [gate, roof] }',
 );
 
 function list<Item extends z.ZodType>(item: Item) {
@@ -209,6 +252,8 @@ export const configSchema = section(
     tables: z.record(z.string(), tableFile, { error: 'write it as { Sites: sites.csv }' }).nullish(),
     outputs: list(output),
     heartbeat: heartbeat.optional(),
+    uplink: uplink.optional(),
+    children: children.optional(),
   },
   'lines of key: value, such as queries: queries.sql',
 );
@@ -216,5 +261,7 @@ export const configSchema = section(
 export type Config = z.output<typeof configSchema>;
 export type InputConfig = z.output<typeof input>;
 export type OutputConfig = z.output<typeof output>;
+export type UplinkConfig = z.output<typeof uplink>;
+export type ChildrenConfig = z.output<typeof children>;
 export type MqttConfig = z.output<typeof mqtt>;
 export type DecodingConfig = Omit<z.output<typeof fileDecodingSchema>, 'topic'>;

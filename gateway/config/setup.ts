@@ -39,6 +39,7 @@ export interface Setup {
   readonly outputs: readonly OutputSetup[];
   readonly beacons: readonly BeaconSetup[];
   readonly heartbeat: HeartbeatSetup | undefined;
+  readonly tree: TreeSetup | undefined;
   readonly warnings: readonly Problem[];
 }
 
@@ -131,6 +132,44 @@ export interface BeaconSetup {
   readonly activeTopic: string | undefined;
   /** Those whose alerts are in the active set. */
   readonly outputs: readonly OutputSetup[];
+}
+
+/** A gateway's place in a tree. The root has no uplink, and a leaf no children. */
+export interface TreeSetup {
+  readonly name: string;
+  readonly hasInputs: boolean;
+  readonly waitMs: number;
+  readonly horizonMs: number;
+  readonly uplink: UplinkSetup | undefined;
+  readonly children: ChildrenSetup | undefined;
+}
+
+export interface ParentSetup {
+  readonly name: string;
+  readonly broker: MqttSetup;
+}
+
+export interface UplinkSetup {
+  readonly parent: ParentSetup;
+  /** It is used once the parent has been unheard for `afterMs`. */
+  readonly fallback: (ParentSetup & { readonly afterMs: number }) | undefined;
+  /** By their folded names. */
+  readonly queries: readonly string[];
+  readonly outboxBytes: number | undefined;
+  readonly bandwidth: Bandwidth | undefined;
+  readonly messageBytesMax: number | undefined;
+  readonly acceptsQueries: boolean;
+}
+
+export interface ChildrenSetup {
+  readonly broker: MqttSetup;
+  readonly names: readonly string[];
+  readonly silenceMs: number;
+  /** What a root gathers, by their folded names. Left out, it is whatever its children send. */
+  readonly queries: readonly string[] | undefined;
+  readonly messageBytesMax: number | undefined;
+  /** The path of the queries file that is offered to them. */
+  readonly pushedPath: string | undefined;
 }
 
 /** Whether its results wait in an outbox. */

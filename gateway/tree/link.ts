@@ -22,16 +22,44 @@ export interface WaitingParcel extends Parcel {
   readonly id: number;
 }
 
+/** Values that ride in hellos, each under a key. They are state: the other end is told the latest at each meeting. */
+export interface Notes<Listener> {
+  /** Anything that CBOR can hold. Undefined takes it back. */
+  announce(key: string, value: unknown): void;
+  /** Called at each hello, perhaps with no change. The value is unchecked, and undefined if there is none. */
+  listen(key: string, listener: Listener): void;
+}
+
 /** The way up. A parcel is stored with the open transaction, and sent again and again until the parent has committed it. */
-export interface Uplink {
+export interface Uplink extends Notes<(value: unknown, parent: string) => void> {
   post(parcel: Parcel): void;
   /** Oldest first. */
   waiting(lane: Lane, afterId: number, countMax: number): WaitingParcel[];
   withdraw(id: number): void;
 }
 
+/** Something about a child that a person should look into. */
+export interface ChildProblem {
+  readonly reason: 'clone' | 'wiped' | 'restored' | 'mismatch' | 'not-passed-on';
+  readonly message: string;
+}
+
+export interface ChildState {
+  readonly name: string;
+  /** By the wall clock, or null if it has never spoken. */
+  readonly lastHeardMs: number | null;
+  /** It has been unheard for `silence` of this gateway's running, and does not report elsewhere. */
+  readonly isSilent: boolean;
+  /** This gateway is its fallback, and is not in use. */
+  readonly isElsewhere: boolean;
+  /** Each is listed while it lasts, and an event such as `wiped` for an hour. */
+  readonly problems: readonly ChildProblem[];
+}
+
 /** The way down. Only the children that are listed are ever heard. */
-export interface Children {
+export interface Children extends Notes<(value: unknown, child: string) => void> {
+  /** One for each listed child. It takes time in proportion to them, so once a second is often enough. */
+  states(): ChildState[];
   /** The gateways below, at any depth, that have inputs and send this query. A child that has never spoken counts as one. */
   expected(query: string): readonly string[];
   /** It may be lost, so whoever needs an answer asks again. */
@@ -43,7 +71,7 @@ export interface Children {
 /** What a part of the tree is given. */
 export interface TreeHost {
   readonly name: string;
-  /** That of this gateway's store. One that was made later has a greater one, if the clock was right. */
+  /** That of this gateway's store. One that was made later has a greater one, if the clock was right. It can grow. */
   readonly epoch: number;
   readonly hasInputs: boolean;
   readonly waitMs: number;
@@ -70,6 +98,12 @@ export interface Carrier {
   relieve?(): boolean;
   /** The parent is now another, and the last one may not have passed on what it took since this time. */
   onNewParent?(sinceMs: number): void;
+  /** The store was found to be an old copy, so numbers that were given under the last epoch may have been given twice. */
+  onNewEpoch?(): void;
+  /** `expected` or the engine's placement may have changed. */
+  onMembers?(): void;
+  /** Counts for `/api/status`, by names that can be read as they are. */
+  status?(): Readonly<Record<string, number>>;
   /** Called in each of the gateway's turns. Returns how long it can wait for the next. */
   turn?(): number;
 }
