@@ -31,6 +31,9 @@ export interface Aggregate {
   /** Which fields of its state are handles of text, which mean nothing to another engine. */
   readonly holdsText?: readonly boolean[];
 
+  /** How many of its first fields are counts, which a state from elsewhere is tested for. */
+  readonly countFields?: number;
+
   empty(state: Float64Array, at: number): void;
 
   /**

@@ -5,6 +5,7 @@ import type { Aggregate } from './aggregate.js';
 /** Counts the values that are not NULL. */
 export const count: Aggregate = {
   width: 1,
+  countFields: 1,
   commutes: true,
   isReversible: true,
   empty(state, at) {

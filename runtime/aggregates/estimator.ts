@@ -3,7 +3,7 @@ import type { AggregateFunction } from '../functions/aggregates.js';
 import { encodeState, mergeEncodedState } from '../partials/states.js';
 import type { AggregateCall } from '../planning/plan.js';
 import { Quantile } from '../synopses/quantile.js';
-import type { Aggregate } from './aggregate.js';
+import type { Aggregate, Encoded } from './aggregate.js';
 import {
   type AggregateContext,
   aggregateOf,
@@ -50,6 +50,8 @@ export class Estimator {
   /** Whether each call is the first to have its state, which some share. */
   readonly #ownsState: readonly boolean[];
   readonly #sampling: SamplingEvidence | undefined;
+  /** Where the evidence of sampling lies, once for each operand. */
+  readonly #noiseOffsets: readonly number[];
   readonly #context: AggregateContext;
 
   constructor(calls: readonly PlacedCall[], context: AggregateContext, { mayBlur, isSampling }: EstimatorOptions) {
@@ -82,6 +84,9 @@ export class Estimator {
     const offsets = this.#calls.map(({ offsets }) => offsets.own);
     this.#ownsState = offsets.map((offset, index) => offsets.indexOf(offset) === index);
     this.#sampling = sampling;
+    this.#noiseOffsets = [
+      ...new Set(this.#calls.flatMap(({ rules, offsets }) => (rules.sampled ? offsets.sampling : []))),
+    ];
     this.#context = context;
   }
 
@@ -107,6 +112,22 @@ export class Estimator {
         !this.#ownsState[index] ||
         mergeEncodedState(aggregate, state, at + offsets.own, states[index], this.#context.texts),
     );
+  }
+
+  /** What it takes to put bounds on a sampled state somewhere else. Undefined if it keeps no evidence of sampling. */
+  encodeSampling(state: Float64Array, at: number, weight: number): Encoded | undefined {
+    const sampling = this.#sampling;
+    return sampling && { weight, noise: this.#noiseOffsets.map((offset) => sampling.list(state, at + offset)) };
+  }
+
+  /** Folds in what `encodeSampling` gave, and returns its weight; undefined if it is malformed. */
+  mergeSampling(state: Float64Array, at: number, encoded: unknown): number | undefined {
+    const { weight, noise } = (encoded ?? {}) as Encoded;
+    const offsets = this.#noiseOffsets;
+    if (!Number.isSafeInteger(weight) || (weight as number) < 1) return undefined;
+    if (!Array.isArray(noise) || noise.length !== offsets.length) return undefined;
+    const isSound = offsets.every((offset, index) => this.#sampling?.mergeListed(state, at + offset, noise[index]));
+    return isSound ? (weight as number) : undefined;
   }
 
   #estimate(call: Call, state: Float64Array, at: number, { blur, weight, gap }: Doubts): Estimate {

@@ -52,6 +52,8 @@ export interface SamplingNoise extends Extent {
   varianceAbout(centre?: number): number;
 }
 
+const NOISE_WIDTH = extent.width + variance.width;
+
 /**
  * A row that was kept with the chance 1/w stands for w, and adds w(w − 1) times its square to the variance of a total
  * (Horvitz and Thompson, 1952). A state takes no room until sampling starts.
@@ -65,7 +67,7 @@ export class SamplingEvidence implements Aggregate {
   readonly #isOn: () => boolean;
 
   constructor(account: Account, operandCount: number, isOn: () => boolean) {
-    this.#records = new Slab(account, extent.width + variance.width, (states) => operandCount && states * operandCount);
+    this.#records = new Slab(account, NOISE_WIDTH, (states) => operandCount && states * operandCount);
     this.#isOn = isOn;
   }
 
@@ -97,14 +99,27 @@ export class SamplingEvidence implements Aggregate {
 
   merge(earlier: Float64Array, earlierAt: number, later: Float64Array, laterAt: number): void {
     if (later[laterAt] === 0) return;
-    const [into, from] = [this.#obtain(earlier, earlierAt), later[laterAt] - 1];
-    const { data } = this.#records;
-    extent.merge(data, into, data, from);
-    variance.merge(data, into + extent.width, data, from + extent.width);
+    const into = this.#obtain(earlier, earlierAt);
+    this.#mergeRecord(into, this.#records.data, later[laterAt] - 1);
   }
 
   result(state: Float64Array, at: number): number {
     return this.noiseAt(state, at).count;
+  }
+
+  /** A state as plain numbers. One that is empty has none. */
+  list(state: Float64Array, at: number): number[] {
+    return state[at] === 0 ? [] : [...this.#records.data.subarray(state[at] - 1, state[at] - 1 + NOISE_WIDTH)];
+  }
+
+  /** Folds in what `list` gave. Returns false if it is malformed. */
+  mergeListed(state: Float64Array, at: number, listed: unknown): boolean {
+    if (!Array.isArray(listed) || (listed.length !== 0 && listed.length !== NOISE_WIDTH)) return false;
+    if (listed.length === 0) return true;
+    if (!listed.every((field) => typeof field === 'number') || !(listed[SEEN] > 0 && listed[extent.width] >= 0))
+      return false;
+    this.#mergeRecord(this.#obtain(state, at), Float64Array.from(listed), 0);
+    return true;
   }
 
   noiseAt(state: Float64Array, at: number): SamplingNoise {
@@ -115,6 +130,11 @@ export class SamplingEvidence implements Aggregate {
       ...extentAt(data, record),
       varianceAbout: (centre) => variance.squaresAbout(data, record + extent.width, centre),
     };
+  }
+
+  #mergeRecord(into: number, from: Float64Array, fromAt: number): void {
+    extent.merge(this.#records.data, into, from, fromAt);
+    variance.merge(this.#records.data, into + extent.width, from, fromAt + extent.width);
   }
 
   #obtain(state: Float64Array, at: number): number {

@@ -62,6 +62,7 @@ export function ofEstimates(
     },
     mergeEncoded(state, at, { ends: states, risk, methods }) {
       if (!Array.isArray(states) || !Number.isFinite(risk) || !Number.isInteger(methods)) return false;
+      if (Math.min(risk as number, methods as number) < 0) return false;
       state[at + RISK] += risk as number;
       state[at + METHODS] |= methods as number;
       return ends.every((_, end) =>

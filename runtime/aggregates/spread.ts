@@ -22,6 +22,7 @@ function squaresAbout(state: Float64Array, at: number, centre: number | undefine
 export const variance: Aggregate & { squaresAbout: typeof squaresAbout } = {
   squaresAbout,
   width: 4,
+  countFields: 1,
   commutes: true,
   sharesAs: 'spread',
   empty(state, at) {

@@ -29,6 +29,7 @@ export function sumState(state: Float64Array, count: number, total: number): voi
 
 export const sum: Aggregate = {
   width: 3,
+  countFields: 1,
   commutes: true,
   sharesAs: 'sum',
   countOf: (state, at) => state[at + SEEN],

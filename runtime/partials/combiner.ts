@@ -1,17 +1,11 @@
-import { aggregateContext, placed } from '../aggregates/calls.js';
-import { Estimator } from '../aggregates/estimator.js';
-import { METHODS, OVERFLOW, widened } from '../estimates/estimate.js';
 import { compileExpression, type Evaluate } from '../expressions/evaluate.js';
 import type { Functions } from '../functions/registry.js';
-import { mayEstimate } from '../planning/origins.js';
-import type { Plan } from '../planning/plan.js';
 import type { Query } from '../planning/query.js';
-import { Pools } from '../pools.js';
 import { Publisher, type Result } from '../results.js';
 import { COUNT, HEADER_WIDTH, TIME } from '../rows.js';
-import { Account } from '../state/memory.js';
 import type { Pane } from './pane.js';
 import type { SteppedShape } from './shape.js';
+import { Summaries } from './summaries.js';
 
 /** A merged pane keeps so many values exactly, and past that a synopsis of at most so many bins. */
 const PRECISION = { exactMax: 128, binsMax: 1024 };
@@ -28,8 +22,7 @@ export interface Merged {
  */
 export class Combiner {
   #result: Result | undefined;
-  readonly #pools: Pools;
-  readonly #estimator: Estimator;
+  readonly #summaries: Summaries;
   readonly #whole: Float64Array;
   readonly #fresh: Float64Array;
   readonly #projections: readonly (readonly Evaluate[])[];
@@ -40,21 +33,12 @@ export class Combiner {
     readonly shape: SteppedShape,
     functions: Functions,
   ) {
-    const account = new Account();
-    const pools = new Pools(account.budget);
-    const contextOf = ({ inputs: [input] }: Plan) => ({
-      account,
-      functions,
-      texts: pools.texts,
-      estimates: pools.estimates,
-      mayEstimate: input.names.map((_, column) => mayEstimate(input, column)),
-    });
-    const context = { ...aggregateContext(contextOf(shape.panes)), precision: PRECISION };
-    this.#pools = pools;
-    this.#estimator = new Estimator(placed(shape.panes.calls), context, { mayBlur: false });
-    [this.#whole, this.#fresh] = [0, 1].map(() => new Float64Array(this.#estimator.summary.width));
+    const summaries = new Summaries(shape.panes, functions, PRECISION);
+    const { pools, estimator } = summaries;
+    this.#summaries = summaries;
+    [this.#whole, this.#fresh] = [0, 1].map(() => new Float64Array(estimator.summary.width));
     this.#projections = shape.projections.map((step) =>
-      step.expressions.map((expression) => compileExpression(expression, contextOf(step))),
+      step.expressions.map((expression) => compileExpression(expression, summaries.contextOf(step))),
     );
     const onResult = (result: Result): void => {
       this.#result = result;
@@ -65,7 +49,7 @@ export class Combiner {
   /** Takes one group's panes in order of time. Each reading counts once, though windows overlap. Undefined if any is malformed. */
   merge(panes: readonly Pane[]): Merged | undefined {
     const { rangeMs, slideMs } = this.shape.panes.steps;
-    const estimator = this.#estimator;
+    const { estimator } = this.#summaries;
     let [endMs, doubts, hasHoles] = [-Infinity, 0, rangeMs < slideMs && panes.length > 1];
     this.#empty();
     for (const { plan, start, end, states, fresh, doubts: own = 0 } of panes) {
@@ -82,19 +66,11 @@ export class Combiner {
   }
 
   /** What the query would have said of so wide a window, but for any filter. The pane must be one that `merge` gave. */
-  resultOf({ key, start, end, states, overflow, doubts = 0 }: Pane): Result {
-    const { texts, estimates } = this.#pools;
-    const aggregatesAt = HEADER_WIDTH + key.length;
-    let row = new Float64Array(aggregatesAt + states.length);
+  resultOf(pane: Pane): Result {
+    const { start, end } = pane;
+    let row = new Float64Array(HEADER_WIDTH + this.shape.panes.names.length);
     [row[TIME], row[COUNT]] = [end, 1];
-    for (const [index, value] of key.entries()) row[HEADER_WIDTH + index] = overflow ? OVERFLOW : texts.encode(value);
-    this.#empty();
-    this.#estimator.mergeEncoded(this.#whole, 0, states);
-    this.#estimator.results(this.#whole, 0, row, aggregatesAt, undefined);
-    // What it would take to work out the bounds again is not in a pane.
-    for (const method of METHODS.filter((_, bit) => doubts & (1 << bit)))
-      for (let at = aggregatesAt; at < row.length; at++)
-        row[at] = estimates.wrap(widened(estimates.open(row[at]), method, Infinity, Infinity));
+    this.#summaries.writeRow(pane, row, HEADER_WIDTH);
     for (const columns of this.#projections)
       row = Float64Array.of(...row.subarray(0, HEADER_WIDTH), ...columns.map((evaluate) => evaluate(row, 0)));
     this.#publisher.push(row, 0, row.length);
@@ -102,9 +78,10 @@ export class Combiner {
   }
 
   #empty(): void {
+    const { summary } = this.#summaries.estimator;
     for (const state of [this.#whole, this.#fresh]) {
-      this.#estimator.summary.release(state, 0);
-      this.#estimator.summary.empty(state, 0);
+      summary.release(state, 0);
+      summary.empty(state, 0);
     }
   }
 }

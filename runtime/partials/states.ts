@@ -27,11 +27,12 @@ export function mergeEncodedState(
   if (typeof encoded !== 'object' || encoded === null) return false;
   if (aggregate.mergeEncoded !== undefined)
     return aggregate.mergeEncoded(state, at, encoded as Record<string, unknown>);
-  const fits = (value: unknown, field: number): boolean =>
-    value === null ||
-    (aggregate.holdsText?.[field]
-      ? typeof value === 'string'
-      : typeof value === 'number' || value === 'Infinity' || value === '-Infinity');
+  const fits = (value: unknown, field: number): boolean => {
+    if (field < (aggregate.countFields ?? 0)) return Number.isSafeInteger(value) && (value as number) >= 0;
+    if (value === null) return true;
+    if (aggregate.holdsText?.[field]) return typeof value === 'string';
+    return typeof value === 'number' || value === 'Infinity' || value === '-Infinity';
+  };
   if (!Array.isArray(encoded) || encoded.length !== aggregate.width || !encoded.every(fits)) return false;
   const later = new Float64Array(aggregate.width);
   for (const [field, value] of encoded.entries())

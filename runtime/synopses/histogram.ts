@@ -11,6 +11,7 @@ export function histogram(low: number, high: number, bins: number, texts: TextPo
   const width = bins + 2;
   return {
     width,
+    countFields: width,
     commutes: true,
     isReversible: true,
     empty: (state, at) => state.fill(0, at, at + width),

@@ -115,6 +115,7 @@ export class Quantile extends Synopsis {
     if (!Number.isInteger(from) || from < 0 || from > LEVEL_MAX || !values || !areCounts(counts, values.length))
       return false;
     if (from > 0 && !values.every((key) => Number.isInteger(key) && Math.abs(key) < 2 * BIAS)) return false;
+    if (extent[0] > extent[1]) return false;
     if (values.length === 0) return true;
     const to = this.#admit(state, at, from, extent[0], extent[1]);
     for (const [index, key] of values.entries())

@@ -29,6 +29,8 @@ export interface PartialsRoute extends Named {
   /** The aggregate over this gateway's own readings. */
   readonly panes: PlanOf<'panes'>;
   readonly steps: Steps;
+  /** The query is EXACT, so its values travel whole, however many, and must never be condensed into a synopsis. */
+  readonly isExact: boolean;
   /** The types of its keys. */
   readonly keys: readonly Column[];
 }
