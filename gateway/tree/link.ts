@@ -77,6 +77,8 @@ export interface TreeHost {
   readonly waitMs: number;
   /** How long after its end a window can still be revised. */
   readonly horizonMs: number;
+  /** The gateway's `memory`. */
+  readonly memoryBytes: number;
   readonly clock: Clock;
   readonly log: Log;
   readonly store: Store;
