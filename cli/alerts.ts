@@ -21,6 +21,7 @@ export interface AlertsOptions {
   readonly url?: string;
   readonly format?: 'text' | 'json';
   readonly all?: boolean;
+  readonly origin?: string;
   readonly by?: string;
   readonly note?: string;
   readonly for?: string;
@@ -35,7 +36,8 @@ export async function list(options: AlertsOptions): Promise<number> {
       alert.acknowledged ? `acknowledged ${signatureOf(alert.acknowledged)}` : alert.clearsOnAck && 'clears on ack',
       alert.silencedUntil && `silenced until ${timeOf(alert.silencedUntil)}`,
     ];
-    return [id, query, severity, `since ${timeOf(since)}`, describeRow(row), remarks.filter(Boolean).join(', ')];
+    const name = scopeOf({ query, origin: alert.origin });
+    return [id, name, severity, `since ${timeOf(since)}`, describeRow(row), remarks.filter(Boolean).join(', ')];
   });
   const silences = found.silences.map((each) => [
     'silence',
@@ -83,7 +85,7 @@ export async function test(words: readonly string[], options: AlertsOptions): Pr
 }
 
 /** A name or an id, and any number of `column=value`. */
-function requestOf(words: readonly string[], { all, by = userName(), note }: AlertsOptions): AlertRequest {
+function requestOf(words: readonly string[], { all, origin, by = userName(), note }: AlertsOptions): AlertRequest {
   const [alert, stray] = words.filter((word) => !word.includes('='));
   if (stray !== undefined)
     refuse('bad-option', undefined, `${stray} names no column`, `write a key as column=value, such as sensor=${stray}`);
@@ -91,7 +93,7 @@ function requestOf(words: readonly string[], { all, by = userName(), note }: Ale
   const key = Object.fromEntries(pairs);
   if (Object.keys(key).length < pairs.length)
     refuse('bad-option', undefined, 'a column is given twice', 'run the command once for each key');
-  return { alert, key: pairs.length > 0 ? key : undefined, all, by, note };
+  return { alert, key: pairs.length > 0 ? key : undefined, origin, all, by, note };
 }
 
 function userName(): string {
@@ -109,8 +111,8 @@ function cellsOf(entry: HistoryEntry): string[] {
   return [timeOf(time), event, scopeOf(entry), id, remarks.filter(Boolean).join(', ')];
 }
 
-function scopeOf({ query = 'all alerts', key = {} }: Scope): string {
-  return `${query} ${describeRow(key)}`.trimEnd();
+function scopeOf({ query = 'all alerts', key = {}, origin }: Scope): string {
+  return [query, describeRow(key), origin === null ? 'here' : origin && `at ${origin}`].filter(Boolean).join(' ');
 }
 
 function signatureOf({ by, note }: Signature): string {

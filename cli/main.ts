@@ -101,6 +101,7 @@ for (const [action, description] of [
 ] as const) {
   const command = signed(alertsCommand(action, description))
     .argument('[which...]', "an alert's name or id, and column=value for any of its BY columns")
+    .option('--origin <gateway>', 'only those that this gateway below has raised')
     .option('--all', 'every alert')
     .action(async (which, options) => exitWith((await import('./alerts.js')).act(action, which, options)));
   if (action === 'silence')

@@ -38,6 +38,6 @@ export class WebhookOutput extends HttpSender {
     if (template === undefined) return JSON.stringify(notice);
     const query = findByName([...this.#currentQueries(), ...builtIns], notice.query);
     const keys = query?.alert?.keys.map((index) => query.columns[index].name) ?? [];
-    return template.render({ notice, gateway, keys });
+    return template.render({ notice, gateway: notice.origin ?? gateway, keys });
   }
 }

@@ -7,7 +7,16 @@ import type { TimeZone } from '../../runtime/time-zone.js';
 import { describeTransport } from '../config/setup.js';
 import type { AlertDesk } from './desk.js';
 import type { DeskHost } from './host.js';
-import type { AlertList, AlertRequest, Done, HistoryEntry, Scope, SilenceRequest, TestReport } from './protocol.js';
+import type {
+  AlertList,
+  AlertRequest,
+  Done,
+  HistoryEntry,
+  ListedAlert,
+  Scope,
+  SilenceRequest,
+  TestReport,
+} from './protocol.js';
 import { covers, findRule, nameOfScope, scopeOf, wholeKeyOf } from './scope.js';
 
 const SILENCE_MAX_MS = 366 * DAY_MS;
@@ -26,7 +35,7 @@ export class AlertActions {
 
   list(): AlertList {
     const latches = this.#latches();
-    const alerts = this.#desk.list().map((alert) => ({ ...alert, clearsOnAck: latches.get(alert.id) ?? true }));
+    const alerts = this.#desk.list().map((alert) => ({ ...alert, clearsOnAck: latches(alert) ?? true }));
     return { alerts, silences: this.#desk.silences };
   }
 
@@ -40,12 +49,13 @@ export class AlertActions {
     const alerts = this.#desk.list().filter((alert) => covers(scope, alert));
     if (alerts.length === 0) refuse('not-raised', undefined, 'no such alert is raised', ALL_HINT);
     const latches = this.#latches();
-    const done = alerts.flatMap(({ id, query, key, acknowledged }) => {
-      if (acknowledged !== undefined && latches.get(id) === false) return [];
-      const entry = this.#record({ event: 'ack', query, key, id }, request);
-      this.#desk.acknowledge(id, { time: entry.time, by: request.by, note: request.note });
-      if (latches.get(id)) this.#host.dismiss(query, key, 'acknowledged');
-      else if (!latches.has(id)) this.#desk.clear(id, 'acknowledged');
+    const done = alerts.flatMap((alert) => {
+      const { id, query, key, origin, acknowledged } = alert;
+      if (acknowledged !== undefined && latches(alert) === false) return [];
+      const entry = this.#record({ event: 'ack', query, key, origin, id }, request);
+      this.#desk.acknowledge(alert, { time: entry.time, by: request.by, note: request.note });
+      if (latches(alert)) this.#host.dismiss(query, key, 'acknowledged');
+      else if (latches(alert) === undefined) this.#desk.clear(alert, 'acknowledged');
       return entry;
     });
     return { done };
@@ -60,13 +70,14 @@ export class AlertActions {
   /** Ends each silence that lies within what is asked for. */
   unsilence(request: AlertRequest): Done {
     // A silence may outlive its alert, and then the program cannot vouch for its name.
-    const asWritten = nameOfScope({ query: request.alert, key: request.key });
+    const asWritten = nameOfScope({ query: request.alert, key: request.key, origin: request.origin });
     const own = request.alert && this.#desk.silences.find((silence) => nameOfScope(silence) === asWritten);
     const scope = own || this.#scopeOf(request);
-    const silences = this.#desk.silences.filter(({ query = '', key = {} }) => covers(scope, { query, key }));
+    const silences = this.#desk.silences.filter((silence) => covers(scope, silence));
     if (silences.length === 0) refuse('not-silenced', undefined, 'there is no such silence', ALL_HINT);
     for (const silence of silences) this.#desk.unsilence(silence);
-    return { done: silences.map(({ query, key }) => this.#record({ event: 'unsilence', query, key }, request)) };
+    const ended = silences.map(({ query, key, origin }) => ({ event: 'unsilence', query, key, origin }) as const);
+    return { done: ended.map((deed) => this.#record(deed, request)) };
   }
 
   /** Clears the keys that are raised, and stops timing a key that is given whole, raised or not. */
@@ -74,17 +85,17 @@ export class AlertActions {
     const scope = this.#scopeOf(request);
     const timed = this.#host.rules().flatMap((rule) => {
       const key = wholeKeyOf(scope, rule);
-      return key && covers({ query: scope.query }, { query: rule.name, key })
-        ? { query: rule.name, key, id: undefined }
+      return key && covers({ query: scope.query, origin: scope.origin }, { query: rule.name, key })
+        ? { query: rule.name, key, origin: undefined, id: undefined }
         : [];
     });
     const raised = this.#desk.list().filter((alert) => covers(scope, alert));
     const keys = new Map([...timed, ...raised].map((each) => [nameOfScope(each), each]));
     if (keys.size === 0) refuse('not-raised', undefined, 'no such alert is raised', 'give a value for each BY column');
-    const done = [...keys.values()].map(({ query, key, id }) => {
-      const entry = this.#record({ event: 'forget', query, key, id }, request);
-      this.#host.dismiss(query, key, 'forgotten');
-      if (id !== undefined) this.#desk.clear(id, 'forgotten');
+    const done = [...keys.values()].map(({ query, key, origin, id }) => {
+      const entry = this.#record({ event: 'forget', query, key, origin, id }, request);
+      if (origin === undefined) this.#host.dismiss(query, key, 'forgotten');
+      if (id !== undefined) this.#desk.clear({ id, origin }, 'forgotten');
       return entry;
     });
     return { done };
@@ -114,15 +125,17 @@ export class AlertActions {
 
   #scopeOf(request: AlertRequest): Scope {
     const raised = this.#desk.list();
-    const byId = raised.find(({ id }) => id === request.alert);
+    const byId = raised.find((alert) => alert.id === request.alert && covers({ origin: request.origin }, alert));
     if (byId !== undefined && request.key !== undefined)
       refuse('bad-request', undefined, 'an id stands for one key already', 'leave the key out, or give the name');
-    return byId ? { query: byId.query, key: byId.key } : scopeOf(request, this.#host.rules());
+    if (byId === undefined) return scopeOf(request, this.#host.rules());
+    return { query: byId.query, key: byId.key, origin: byId.origin ?? (this.#host.hasChildren ? null : undefined) };
   }
 
-  /** For each id that the engine has raised, whether it waits for an acknowledgement. */
-  #latches(): Map<string, boolean> {
-    return new Map(this.#host.raised().map(({ id, latches }) => [id, latches]));
+  /** Whether an alert waits for an acknowledgement here. Undefined for one of this gateway's that the engine has lost. */
+  #latches(): (alert: ListedAlert) => boolean | undefined {
+    const own = new Map(this.#host.raised().map(({ id, latches }) => [id, latches]));
+    return ({ id, origin }) => (origin === undefined ? own.get(id) : false);
   }
 
   #endOf({ for: forMs, until }: SilenceRequest): number {

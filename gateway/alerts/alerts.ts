@@ -2,18 +2,20 @@ import type { Engine } from '../../runtime/engine.js';
 import type { Program } from '../../runtime/planning/compile.js';
 import type { Result } from '../../runtime/results.js';
 import { type Setup, UNNAMED_GATEWAY } from '../config/setup.js';
-import { UNUSABLE_ALERT } from '../inputs/built-ins.js';
+import { CHILD_ALERTS, UNUSABLE_ALERT } from '../inputs/built-ins.js';
 import type { UnusableSensors } from '../inputs/unusable.js';
+import type { ChildAlerts } from '../tree/relay/child-alerts.js';
 import { AlertActions } from './actions.js';
 import { Beacons, type BeaconsHost } from './beacons.js';
-import { AlertDesk } from './desk.js';
+import { AlertDesk, noticeOf } from './desk.js';
 import { Heartbeat } from './heartbeat.js';
 import type { AlertsStatus } from './protocol.js';
 import { builtInAlerts, type Rule, ruleOf } from './scope.js';
 
-export interface AlertsHost extends Omit<BeaconsHost, 'rules' | 'raised' | 'dismiss'> {
+export interface AlertsHost extends Omit<BeaconsHost, 'hasChildren' | 'rules' | 'raised' | 'dismiss'> {
   engine(): Pick<Engine, 'program' | 'raised' | 'dismiss'>;
   readonly unusable: UnusableSensors;
+  readonly childAlerts?: ChildAlerts | undefined;
 }
 
 /** All that a gateway does so that an alert, or its own death, reaches someone. */
@@ -28,15 +30,17 @@ export class GatewayAlerts {
 
   constructor(setup: Setup, host: AlertsHost) {
     [this.#setup, this.#host] = [setup, host];
-    const { engine, unusable } = host;
+    const { engine, unusable, childAlerts } = host;
     const deskHost: BeaconsHost = {
       ...host,
+      hasChildren: setup.tree?.children !== undefined,
       rules: () => this.#rules(),
-      raised: () => [...engine().raised(), ...unusable.raised()],
-      dismiss: (query, key, reason) =>
-        query === UNUSABLE_ALERT
-          ? unusable.acquit(String(key.stream), String(key.sensor), reason)
-          : engine().dismiss(query, key, reason),
+      raised: () => [...engine().raised(), ...unusable.raised(), ...(childAlerts?.raised() ?? [])],
+      dismiss: (query, key, reason) => {
+        if (query === UNUSABLE_ALERT) unusable.acquit(String(key.stream), String(key.sensor), reason);
+        else if (CHILD_ALERTS.includes(query)) childAlerts?.dismiss(query, String(key.child), reason);
+        else engine().dismiss(query, key, reason);
+      },
     };
     this.#desk = new AlertDesk(deskHost);
     this.#actions = new AlertActions(this.#desk, deskHost, setup.program.streams[0]?.zone);
@@ -61,6 +65,12 @@ export class GatewayAlerts {
 
   take(result: Result): void {
     this.#desk.take(result);
+  }
+
+  /** The latest notice of each alert that this gateway has raised itself, listed on the desk or not. */
+  ownNotices(): Result[] {
+    const notices = [...this.#host.engine().raised().map(noticeOf), ...this.#desk.ownNotices()];
+    return [...new Map(notices.map((notice) => [notice.id, notice])).values()];
   }
 
   turn(): void {

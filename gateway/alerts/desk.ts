@@ -1,4 +1,5 @@
 import type { Notice } from '../../drivers/notice.js';
+import type { RaisedAlert } from '../../runtime/alerts/alert-state.js';
 import { refuse } from '../../runtime/errors.js';
 import { findByName } from '../../runtime/names.js';
 import type { Row } from '../../runtime/values.js';
@@ -6,7 +7,7 @@ import { Troubles } from '../log.js';
 import { StoredMap } from '../store/stored-map.js';
 import { AlertHistory } from './history.js';
 import type { DeskHost } from './host.js';
-import type { Acknowledgement, AlertCounts, ListedAlert, Silence } from './protocol.js';
+import type { Acknowledgement, AlertCounts, ListedAlert, Scope, Silence } from './protocol.js';
 import { Reminders } from './reminders.js';
 import { covers, nameOfScope } from './scope.js';
 import { Storms } from './storms.js';
@@ -18,6 +19,7 @@ interface Raised {
   readonly id: string;
   readonly query: string;
   readonly key: Row;
+  readonly origin?: string | undefined;
   readonly sinceMs: number;
   /** The latest. */
   readonly notice: Notice;
@@ -26,8 +28,11 @@ interface Raised {
   readonly acknowledged?: Acknowledgement | undefined;
 }
 
+/** One raising of a key. A card that was copied gives two gateways the same ids, so the origin is part of it. */
+export type Raising = Partial<Pick<Raised, 'id' | 'origin'>>;
+
 /**
- * Stands between the engine's alerts and the outputs, and knows who has been told what. All that it keeps is committed
+ * Stands between the alerts, of the engine and of gateways below, and the outputs, and knows who has been told what. All that it keeps is committed
  * with the notices that it wrote, so a restart neither repeats one nor skips one.
  *
  * A silence holds notices back and drops none that matter: what still stands at its end is told then, and a clear
@@ -40,8 +45,8 @@ export class AlertDesk {
   #unlistedCount = 0;
   #silenceList: Silence[];
   readonly #raised: StoredMap<Raised>;
-  /** The id of each raised key, by the name of its scope. */
-  readonly #ids = new Map<string, string>();
+  /** The name of each key's latest raising, by the name of its scope. */
+  readonly #names = new Map<string, string>();
   /** The ids that the store had at the start and the engine did not. */
   readonly #orphans = new Set<string>();
   readonly #silences: StoredMap<Silence>;
@@ -60,7 +65,7 @@ export class AlertDesk {
     this.#storms = new Storms(host);
     this.#reminders = new Reminders(store);
     this.#troubles = new Troubles(clock, log);
-    for (const alert of this.#raised.values()) this.#ids.set(nameOfScope(alert), alert.id);
+    for (const alert of this.#raised.values()) this.#noteLatest(alert);
   }
 
   get silences(): readonly Silence[] {
@@ -74,14 +79,14 @@ export class AlertDesk {
   resume(): void {
     this.#storms.resume();
     const ids = new Set(this.#host.raised().map(({ id }) => id));
-    for (const { id } of this.#raised.values()) if (!ids.has(id)) this.#orphans.add(id);
+    for (const { id, origin } of this.#raised.values()) if (origin === undefined && !ids.has(id)) this.#orphans.add(id);
   }
 
   /** Lists what only the engine knows of. It must wait until the results of the start are taken, or those would pass for repeats. */
   adopt(): void {
-    for (const { query, id, row, severity, sinceMs, isStale } of this.#host.raised()) {
-      const alert = this.#raised.get(id);
-      const notice: Notice = { query, time: sinceMs, op: isStale ? 'stale' : 'fire', row, id, severity };
+    for (const raised of this.#host.raised()) {
+      const { id, severity } = raised;
+      const [alert, notice] = [this.#raised.get(id), noticeOf(raised)];
       if (alert !== undefined) {
         if (alert.notice.severity !== severity) this.#keep({ ...alert, notice: { ...alert.notice, severity } });
       } else if (this.#raised.size < RAISED_MAX) {
@@ -92,16 +97,19 @@ export class AlertDesk {
 
   /** Takes an alert's result. */
   take(notice: Notice): void {
-    const { id = '', op, time, query, reason } = notice;
-    const known = this.#raised.get(id);
+    const { id = '', op, time, query, reason, origin } = notice;
+    const known = this.#raised.get(nameOf(notice));
     // An engine that has lost its last moments may say again what it has said.
     if (known?.notice.op === op) return;
+    // A person here has cleared it already.
+    if (known === undefined && op === 'clear' && origin !== undefined && this.#unlistedCount === 0) return;
     const alert = { ...(known ?? this.#admit(notice, id)), notice };
     let isHeld = false;
     if (op === 'clear') {
       isHeld = known !== undefined && known.told === undefined;
       if (known !== undefined) this.#drop(known);
       if (!isHeld) this.#send(notice);
+      if (!isHeld && origin !== undefined) this.#tellOfSuccessor(alert);
     } else if (known === undefined && this.#raised.size >= RAISED_MAX) {
       this.#unlistedCount++;
       this.#troubles.add('full', () => `${RAISED_MAX} alerts are raised, and more can be neither listed nor silenced`);
@@ -112,7 +120,7 @@ export class AlertDesk {
       else this.#tell(alert);
     }
     const event = op as 'fire' | 'stale' | 'clear';
-    this.history.add({ time, event, query, key: alert.key, id, reason, silenced: isHeld || undefined });
+    this.history.add({ time, event, query, key: alert.key, origin, id, reason, silenced: isHeld || undefined });
   }
 
   /** Does what has come due. */
@@ -131,12 +139,17 @@ export class AlertDesk {
   /** Oldest first. */
   list(): ListedAlert[] {
     const listed = this.#raised.values().map((alert) => {
-      const { id, query, key, sinceMs: since, notice, acknowledged } = alert;
+      const { id, query, key, origin, sinceMs: since, notice, acknowledged } = alert;
       const { severity, op, row } = notice;
       const silencedUntil = this.#silencedUntil(alert);
-      return { id, query, key, severity, since, stale: op === 'stale', row, acknowledged, silencedUntil };
+      return { id, query, key, origin, severity, since, stale: op === 'stale', row, acknowledged, silencedUntil };
     });
     return listed.sort((one, other) => one.since - other.since);
+  }
+
+  /** The latest notice of each of this gateway's own alerts. */
+  ownNotices(): Notice[] {
+    return this.#raised.values().flatMap(({ origin, notice }) => (origin === undefined ? notice : []));
   }
 
   counts(): AlertCounts {
@@ -149,17 +162,18 @@ export class AlertDesk {
     };
   }
 
-  acknowledge(id: string, acknowledged: Acknowledgement): void {
-    const alert = this.#raised.get(id);
+  acknowledge(raising: Raising, acknowledged: Acknowledgement): void {
+    const alert = this.#raised.get(nameOf(raising));
     if (alert !== undefined) this.#keep({ ...alert, acknowledged });
   }
 
   /** Clears an alert that the engine will not. */
-  clear(id: string, reason: string): void {
-    const alert = this.#raised.get(id);
+  clear(raising: Raising, reason: string): void {
+    const alert = this.#raised.get(nameOf(raising));
     if (alert === undefined) return;
-    const { query, row, severity } = alert.notice;
-    this.take({ query, time: this.#host.clock.read().wallMs, op: 'clear', row, id, severity, reason });
+    const [{ id, query, origin }, { row, severity }] = [alert, alert.notice];
+    const time = this.#host.clock.read().wallMs;
+    this.take({ query, time, op: 'clear', row, id, severity, reason, ...(origin && { origin }) });
   }
 
   /** It takes the place of one with the same scope. */
@@ -184,26 +198,42 @@ export class AlertDesk {
 
   /** Makes way for a new id. A key has one at a time, so any other is one that the engine no longer knows. */
   #admit(notice: Notice, id: string): Raised {
-    const { query, row, time, op } = notice;
+    const { query, row, time, op, origin } = notice;
     const names = findByName(this.#host.rules(), query)?.keys.map(({ name }) => name) ?? Object.keys(row);
     const key = Object.fromEntries(names.map((name) => [name, row[name]]));
-    const earlier = op === 'clear' ? undefined : this.#raised.get(this.#ids.get(nameOfScope({ query, key })) ?? '');
-    if (earlier !== undefined && this.#orphans.has(earlier.id)) this.clear(earlier.id, 'replaced');
+    // Those from below may come out of order, and each gets a clear of its own.
+    const earlier = op === 'clear' || origin !== undefined ? undefined : this.#latestOf({ query, key });
+    if (earlier !== undefined && this.#orphans.has(earlier.id)) this.clear(earlier, 'replaced');
     // A key that the engine has no room for fires at each reading, and is promised no clear.
     else if (earlier !== undefined) this.#drop(earlier);
-    return { id, query, key, sinceMs: time, notice };
+    return { id, query, key, origin, sinceMs: time, notice };
+  }
+
+  #latestOf(scope: Scope): Raised | undefined {
+    return this.#raised.get(this.#names.get(nameOfScope(scope)) ?? '');
+  }
+
+  #noteLatest(alert: Raised): void {
+    const isOlder = alert.sinceMs < (this.#latestOf(alert)?.sinceMs ?? -Infinity);
+    if (!isOlder) this.#names.set(nameOfScope(alert), nameOf(alert));
+  }
+
+  /** A receiver that goes by the key, and not the id, would take a late clear for the last word. */
+  #tellOfSuccessor(cleared: Raised): void {
+    const successor = this.#latestOf(cleared);
+    if (successor?.told !== undefined) this.#send({ ...successor.notice, reminder: true });
   }
 
   #keep(alert: Raised): void {
-    this.#raised.set(alert.id, alert);
-    this.#ids.set(nameOfScope(alert), alert.id);
+    this.#raised.set(nameOf(alert), alert);
+    this.#noteLatest(alert);
     this.version++;
   }
 
   #drop(alert: Raised): void {
-    this.#raised.delete(alert.id);
-    this.#ids.delete(nameOfScope(alert));
-    this.#orphans.delete(alert.id);
+    this.#raised.delete(nameOf(alert));
+    if (this.#latestOf(alert) === undefined) this.#names.delete(nameOfScope(alert));
+    this.#orphans.delete(nameOf(alert));
     this.version++;
   }
 
@@ -237,4 +267,12 @@ export class AlertDesk {
     const ends = this.#silenceList.flatMap((silence) => (covers(silence, alert) ? silence.until : []));
     return ends.length > 0 ? Math.max(...ends) : undefined;
   }
+}
+
+export function noticeOf({ query, id, row, severity, sinceMs, isStale }: Omit<RaisedAlert, 'key'>): Notice {
+  return { query, time: sinceMs, op: isStale ? 'stale' : 'fire', row, id, severity };
+}
+
+function nameOf({ id = '', origin }: Raising): string {
+  return origin === undefined ? id : JSON.stringify([origin, id]);
 }

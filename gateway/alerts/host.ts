@@ -22,6 +22,8 @@ export interface DeskHost {
   readonly clock: Clock;
   readonly log: Log;
   readonly store: Store;
+  /** Whether alerts may come from other gateways. */
+  readonly hasChildren: boolean;
   /** These two are as the engine's, and also answer for the alerts that the gateway raises itself. */
   raised(): readonly Omit<RaisedAlert, 'key'>[];
   dismiss(query: string, key: Row, reason: string): void;

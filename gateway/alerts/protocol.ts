@@ -22,7 +22,9 @@ export interface AlertRequest extends Signature {
   readonly alert?: string | undefined;
   /** Values for some of its BY columns. */
   readonly key?: Readonly<Record<string, Value>> | undefined;
-  /** Says that leaving out both was meant. */
+  /** The gateway below that raised it. */
+  readonly origin?: string | undefined;
+  /** Says that leaving out all of those was meant. */
   readonly all?: boolean | undefined;
 }
 
@@ -40,6 +42,8 @@ export interface Acknowledgement extends Signature {
 export interface Scope {
   readonly query?: string | undefined;
   readonly key?: Row | undefined;
+  /** The gateway below that raised it, or null for this one. */
+  readonly origin?: string | null | undefined;
 }
 
 export interface Silence extends Scope, Signature {
@@ -50,6 +54,8 @@ export interface ListedAlert {
   readonly id: string;
   readonly query: string;
   readonly key: Row;
+  /** The gateway below that raised it. */
+  readonly origin?: string | undefined;
   readonly severity: string | undefined;
   readonly since: number;
   readonly stale: boolean;

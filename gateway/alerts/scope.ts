@@ -6,7 +6,7 @@ import { findByName, foldName, namesOf, suggest } from '../../runtime/names.js';
 import { builtInAlert, type Program } from '../../runtime/planning/compile.js';
 import type { Query } from '../../runtime/planning/query.js';
 import type { Column, Row, Value } from '../../runtime/values.js';
-import { findBuiltIn, UNUSABLE_ALERT } from '../inputs/built-ins.js';
+import { findBuiltIn, GATEWAY_ALERTS } from '../inputs/built-ins.js';
 import type { AlertRequest, Scope } from './protocol.js';
 
 /** An alert as the program has it. */
@@ -18,20 +18,21 @@ export function ruleOf({ name, columns, alert }: Query): Rule[] {
 
 /** They are in no program, and run beside every one. */
 export function builtInAlerts(program: Program): Query[] {
-  return [builtInAlert(program), findBuiltIn(UNUSABLE_ALERT) as Query];
+  return [builtInAlert(program), ...GATEWAY_ALERTS.map((name) => findBuiltIn(name) as Query)];
 }
 
 /** Whether a silence or a request takes in this key of an alert. */
-export function covers(scope: Scope, { query, key }: { readonly query: string; readonly key: Row }): boolean {
+export function covers(scope: Scope, { query = '', key = {}, origin = null }: Scope): boolean {
+  if (scope.origin !== undefined && scope.origin !== origin) return false;
   if (scope.query !== undefined && foldName(scope.query) !== foldName(query)) return false;
   const values = new Map(Object.entries(key).map(([name, value]) => [foldName(name), String(value)]));
   return Object.entries(scope.key ?? {}).every(([name, value]) => values.get(foldName(name)) === String(value));
 }
 
 /** The same for two scopes that differ only in spelling. */
-export function nameOfScope({ query = '', key = {} }: Scope): string {
+export function nameOfScope({ query = '', key = {}, origin }: Scope): string {
   const pairs = Object.entries(key).map(([name, value]) => JSON.stringify([foldName(name), value]));
-  return fingerprint([foldName(query), pairs.sort()]);
+  return fingerprint([foldName(query), pairs.sort(), ...(origin === undefined ? [] : [origin])]);
 }
 
 export function findRule(name: string, rules: readonly Rule[]): Rule {
@@ -40,9 +41,9 @@ export function findRule(name: string, rules: readonly Rule[]): Rule {
 }
 
 /** Checks a request's name and key against the program, and gives each value its column's type. */
-export function scopeOf({ alert, key = {}, all }: AlertRequest, rules: readonly Rule[]): Scope {
+export function scopeOf({ alert, key = {}, origin, all }: AlertRequest, rules: readonly Rule[]): Scope {
   const pairs = Object.entries(key);
-  if (alert === undefined && pairs.length === 0 && !all)
+  if (alert === undefined && pairs.length === 0 && origin === undefined && !all)
     refuse('bad-request', undefined, 'no alert is named', 'give a name, an id or a key, or ask for all');
   const rule = alert === undefined ? undefined : findRule(alert, rules);
   const columns = (rule ? [rule] : rules).flatMap(({ keys }) => keys);
@@ -55,7 +56,7 @@ export function scopeOf({ alert, key = {}, all }: AlertRequest, rules: readonly 
     const isMixed = columns.some((other) => foldName(other.name) === foldName(name) && other.type !== column.type);
     return [column.name, isMixed ? value : typedFor(value, column)];
   });
-  return { query: rule?.name, key: typed.length > 0 ? Object.fromEntries(typed) : undefined };
+  return { query: rule?.name, key: typed.length > 0 ? Object.fromEntries(typed) : undefined, origin };
 }
 
 /** The one key of this alert that a scope stands for, if it gives a value for each BY column and no other. */

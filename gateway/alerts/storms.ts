@@ -55,7 +55,7 @@ export class Storms {
   }
 
   #gather(recipient: Recipient, notice: Notice, waitMs: number): void {
-    const name = JSON.stringify([recipient.number, notice.query]);
+    const name = JSON.stringify([recipient.number, notice.query, notice.origin]);
     const storm = this.#storms.get(name) ?? {
       recipient,
       dueMs: this.#host.clock.read().monotonicMs + waitMs,

@@ -24,6 +24,7 @@ const keyValue = z.union([z.string(), z.number(), z.boolean(), z.null()], { erro
 const fields = {
   alert: shortText(256).optional(),
   key: z.record(z.string(), keyValue, { error: KEY_HINT }).optional(),
+  origin: shortText(256).optional(),
   all: z.boolean({ error: 'write true or false' }).optional(),
   by: shortText(64).default('api'),
   note: shortText(256).optional(),

@@ -1,4 +1,4 @@
-/** What outputs can be sent about the readings that are turned away. These come from the gateway, and no query can read them. */
+/** What outputs can be sent about the readings that are turned away, and about children. These come from the gateway, and no query can read them. */
 import { BUILT_IN_PREFIX } from '../../runtime/budget/status-stream.js';
 import { foldName } from '../../runtime/names.js';
 import { compile } from '../../runtime/planning/compile.js';
@@ -8,7 +8,12 @@ export const LATE_STREAM = 'weir_late';
 export const REJECTED_STREAM = 'weir_rejected';
 export const UNUSABLE_ALERT = 'weir_unusable';
 export const UNUSABLE_SEVERITY = 'warning';
-export const BUILT_IN_NAMES: readonly string[] = [LATE_STREAM, REJECTED_STREAM, UNUSABLE_ALERT];
+export const SILENT_CHILD_ALERT = 'weir_silent';
+export const UNCOUNTED_CHILD_ALERT = 'weir_uncounted';
+export const CHILD_SEVERITY = 'critical';
+export const CHILD_ALERTS: readonly string[] = [SILENT_CHILD_ALERT, UNCOUNTED_CHILD_ALERT];
+export const GATEWAY_ALERTS: readonly string[] = [UNUSABLE_ALERT, ...CHILD_ALERTS];
+export const BUILT_IN_NAMES: readonly string[] = [LATE_STREAM, REJECTED_STREAM, ...GATEWAY_ALERTS];
 
 /** It is never run. Compiled, it describes them to an output as any other query is described. */
 const DESCRIPTION = `
@@ -16,7 +21,11 @@ const DESCRIPTION = `
   CREATE STREAM late AS SELECT * FROM Refusals;
   CREATE STREAM rejected AS SELECT * FROM Refusals;
   CREATE ALERT unusable BY stream, sensor AS SELECT stream, sensor, reason, detail FROM Refusals
-    FIRE WHEN reason IS NOT NULL SEVERITY ${UNUSABLE_SEVERITY}`;
+    FIRE WHEN reason IS NOT NULL SEVERITY ${UNUSABLE_SEVERITY};
+  CREATE STREAM Children (child TEXT, heard TIMESTAMP, reason TEXT, detail TEXT);
+  CREATE ALERT silent BY child AS SELECT child, heard FROM Children FIRE WHEN child IS NOT NULL SEVERITY ${CHILD_SEVERITY};
+  CREATE ALERT uncounted BY child AS SELECT child, reason, detail FROM Children
+    FIRE WHEN reason IS NOT NULL SEVERITY ${CHILD_SEVERITY}`;
 
 let described: readonly Query[] | undefined;
 
@@ -32,6 +41,6 @@ export function isSentTo(
   query: string,
 ): boolean {
   if (queries.some(({ name }) => foldName(name) === foldName(query))) return true;
-  if (query === UNUSABLE_ALERT) return takesAll || queries.some(({ kind }) => kind === 'alert');
+  if (GATEWAY_ALERTS.includes(query)) return takesAll || queries.some(({ kind }) => kind === 'alert');
   return takesAll && !BUILT_IN_NAMES.includes(query);
 }

@@ -88,6 +88,8 @@ export interface TreeHost {
   engine(): Engine;
   /** Hands a result to this gateway's outputs, as if its engine had made it. */
   publish(result: Result): void;
+  /** The latest notice of each alert that this gateway has raised itself. */
+  ownNotices(): Result[];
 }
 
 /** A part that owns a lane. The same parcel may come twice, out of order, and by way of two children. */
@@ -98,6 +100,8 @@ export interface Carrier {
   onRequest?(request: unknown): void;
   /** The outbox is over its size. Returns whether room was made without loss; if no lane can, the oldest parcels are dropped. */
   relieve?(): boolean;
+  /** Told of each of its parcels that was dropped from a full outbox. */
+  onDropped?(body: unknown): void;
   /** The parent is now another, and the last one may not have passed on what it took since this time. */
   onNewParent?(sinceMs: number): void;
   /** The store was found to be an old copy, so numbers that were given under the last epoch may have been given twice. */
