@@ -103,4 +103,3 @@ export class Family {
     return undefined;
   }
 }
-
