@@ -21,6 +21,7 @@ import { readableOf, UNIT_TABLE } from './planning/catalog.js';
 import { builtInAlert, type Program, sizesOf } from './planning/compile.js';
 import { memoryMsOf } from './planning/memory-span.js';
 import type { Plan } from './planning/plan.js';
+import { runningQueries } from './planning/program.js';
 import { NO_REACH, type Query } from './planning/query.js';
 import { Pools } from './pools.js';
 import { Publisher, type Result } from './results.js';
@@ -168,7 +169,7 @@ export class Runner implements Warming {
     const before = this.#standing;
     const earlier = [...before.values()];
     this.#standing = new Map();
-    for (const query of program.queries.filter(({ name }) => !program.paused.has(foldName(name)))) {
+    for (const query of runningQueries(program)) {
       const { name, plan, columns, alert, standing } = query;
       const identity = fingerprint([name, plan.fingerprint, columns, alert?.severity, standing]);
       const known = before.get(identity);

@@ -15,6 +15,7 @@ import type { Response } from '../aggregates/of-estimates.js';
 import { atExtreme, end, timeWeightedMean } from '../aggregates/ordered.js';
 import { standardDeviation, variance } from '../aggregates/spread.js';
 import { mean, sum } from '../aggregates/sum.js';
+import { timedAtExtreme, timedEnd } from '../aggregates/timed.js';
 import { Distinct, SKETCH_LENGTH } from '../synopses/distinct.js';
 import { COUNTS_KEPT, HeavyHitters } from '../synopses/heavy-hitters.js';
 import { histogram } from '../synopses/histogram.js';
@@ -53,6 +54,8 @@ export interface AggregateFunction {
   };
   /** What stands in for it under DISTINCT, where states have to be merged. */
   readonly distinct?: AggregateFunction;
+  /** For one that needs order: the name of its stand-in, whose state has the time, and so merges in any order. */
+  readonly timed?: string;
   resultType(operand: Type): Type;
   create(operands: readonly Type[], constants: readonly number[], context: SynopsisContext): Aggregate;
   margins?(constants: readonly number[]): MarginRules;
@@ -113,6 +116,16 @@ function either(which: 'first' | 'last'): AggregateFunction {
   };
 }
 
+/** No query can call the stand-in, since its name has spaces. */
+function withTimed(
+  name: string,
+  ordered: AggregateFunction,
+  create: AggregateFunction['create'],
+): Record<string, AggregateFunction> {
+  const timed = `${name} BY TIME`;
+  return { [name]: { ...ordered, timed }, [timed]: { ...ordered, isOrdered: false, create } };
+}
+
 function quantile(exactMax: number, settings: readonly Setting[]): AggregateFunction {
   return {
     parameters: ['number'],
@@ -156,10 +169,10 @@ export const AGGREGATE_FUNCTIONS: Readonly<Record<string, AggregateFunction>> = 
   VARIANCE: measure(variance, spreadMargins(1)),
   MIN: extreme(-1),
   MAX: extreme(1),
-  FIRST: either('first'),
-  LAST: either('last'),
-  ARG_MIN: argument(-1),
-  ARG_MAX: argument(1),
+  ...withTimed('FIRST', either('first'), ([type]) => timedEnd('first', type === 'TEXT')),
+  ...withTimed('LAST', either('last'), ([type]) => timedEnd('last', type === 'TEXT')),
+  ...withTimed('ARG_MIN', argument(-1), (types, _, { texts }) => timedAtExtreme(-1, types, texts)),
+  ...withTimed('ARG_MAX', argument(1), (types, _, { texts }) => timedAtExtreme(1, types, texts)),
   TIME_WEIGHTED_AVG: { parameters: ['number', 'time'], isOrdered: true, resultType: real, create: timeWeightedMean },
   MEDIAN: quantile(Infinity, []),
   PERCENTILE: quantile(Infinity, [FRACTION]),

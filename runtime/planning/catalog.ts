@@ -3,7 +3,7 @@ import { type Problem, refuse, type Span } from '../errors.js';
 import type { Functions } from '../functions/registry.js';
 import type { StreamSchema } from '../input/schema.js';
 import type { Alert, Name, QuerySyntax, StandingQuery } from '../language/syntax.js';
-import { findByName, namesOf, suggest } from '../names.js';
+import { findByName, foldName, namesOf, suggest } from '../names.js';
 import type { TimeZone } from '../time-zone.js';
 import { makePlan } from './plan.js';
 import { planAlert } from './plan-alert.js';
@@ -43,6 +43,8 @@ export function readableOf({ kind, name, columns, key, timeColumn, unique }: Str
 /** What statements can read. Each can use only what stands above it, so there are no cycles. */
 export class Catalog implements Environment {
   readonly unit: Readable = readableOf(UNIT_TABLE);
+  /** The folded names that the query being planned has asked for. */
+  readonly #found = new Set<string>();
 
   constructor(
     readonly functions: Functions,
@@ -53,6 +55,7 @@ export class Catalog implements Environment {
 
   find({ text, span }: Name): Readable {
     const found = findByName(this.readables, text);
+    this.#found.add(foldName(text));
     if (found !== undefined) return found;
     const hint = suggest(text, namesOf(this.readables)) ?? `declare it further up: CREATE STREAM ${text} (…)`;
     return refuse('unknown-name', span, `no stream, table or view named ${text} is defined above this`, hint);
@@ -67,17 +70,21 @@ export class Catalog implements Environment {
         'put the window on the stream inside',
       );
     }
-    return planStream('', bindStatement(query, this), query.streamOperator, this.functions, undefined).readable;
+    return planStream('', bindStatement(query, this), query.streamOperator, this.functions, {}).readable;
   }
 
   /** Plans a query, and lets later ones read it. */
-  define(definition: StandingQuery | Alert, warn: (problem: Problem) => void): Query {
-    const { name } = definition;
-    const query = definition.kind === 'alert' ? planAlert(definition, this, warn) : this.#defineReadable(definition);
-    return checked({ ...query, standing: definition.standing }, name.span);
+  define(definition: StandingQuery | Alert, warn: (problem: Problem) => void, isSplit = false): Query {
+    const { name, standing } = definition;
+    this.#found.clear();
+    const query =
+      definition.kind === 'alert'
+        ? planAlert(definition, this, warn, isSplit)
+        : this.#defineReadable(definition, isSplit);
+    return checked({ ...query, standing, reads: [...this.#found] }, name.span);
   }
 
-  #defineReadable({ kind, name, query: syntax, standing, retainMs }: StandingQuery): Query {
+  #defineReadable({ kind, name, query: syntax, standing, retainMs }: StandingQuery, isSplit: boolean): Query {
     if (kind === 'view' && syntax.streamOperator !== undefined) {
       refuse(
         'syntax',
@@ -87,11 +94,11 @@ export class Catalog implements Environment {
       );
     }
     const statement = bindStatement(syntax, this);
-    const priority = standing.isExact ? undefined : standing.priority;
+    const manner = { priority: standing.isExact ? undefined : standing.priority, isSplit };
     const { query, readable } =
       kind === 'view'
-        ? planView(name.text, statement, this.functions, priority)
-        : planStream(name.text, statement, syntax.streamOperator, this.functions, priority);
+        ? planView(name.text, statement, this.functions, manner)
+        : planStream(name.text, statement, syntax.streamOperator, this.functions, manner);
     this.readables.push(readable);
     return { ...query, retainMs };
   }

@@ -1,7 +1,7 @@
 import { bindEdit, type Edit } from '../binding/bind-edit.js';
 import { bindStream, bindTable } from '../binding/bind-schema.js';
 import { BUILT_IN_ALERT, BUILT_IN_PREFIX, STATUS_STREAM } from '../budget/status-stream.js';
-import { type Problem, refuse, WeirError } from '../errors.js';
+import { refuse, WeirError } from '../errors.js';
 import { type Extensions, Functions } from '../functions/registry.js';
 import type { StreamSchema } from '../input/schema.js';
 import { parseStatements } from '../language/parse-statements.js';
@@ -10,31 +10,24 @@ import { findByName, foldName, namesOf, suggest } from '../names.js';
 import { warnOfHoarding } from '../sizing/hoarding.js';
 import { Sizes } from '../sizing/sizes.js';
 import { TimeZone } from '../time-zone.js';
+import { placed } from '../tree/placement.js';
+import { ALONE, type Placement } from '../tree/route.js';
+import { refuseWorse } from '../tree/tiers.js';
 import { Catalog, readableOf, UNIT_TABLE } from './catalog.js';
+import { type Program, UNPLACED, unplaced } from './program.js';
 import type { Query } from './query.js';
 
 const DEFINITIONS_MAX = 500;
 
-/** Queries, checked and planned. A program holds no state, so any number of engines can run one. */
-export interface Program {
-  readonly streams: readonly StreamSchema[];
-  readonly tables: readonly StreamSchema[];
-  readonly queries: readonly Query[];
-  /** The folded names of the queries that are not to run. */
-  readonly paused: ReadonlySet<string>;
-  /** What its text does to its tables, which an engine applies before it starts. */
-  readonly edits: readonly Edit[];
-  /** What is legal but probably not meant. */
-  readonly warnings: readonly Problem[];
-  readonly definitions: readonly WrittenDefinition[];
-  readonly catalog: Catalog;
-}
+export type { Program };
 
 export interface CompileOptions extends Extensions {
   /** The name that errors give for the text. */
   readonly file?: string | undefined;
   /** The IANA zone of times written without one, in queries and in readings. UTC if left out. */
   readonly timezone?: string | undefined;
+  /** The engine's part in a tree of gateways. Left out, it is alone. */
+  readonly placement?: Placement | undefined;
 }
 
 /** Throws a `WeirError` at the first mistake. */
@@ -46,7 +39,7 @@ export function compile(text: string, options: CompileOptions = {}): Program {
     if (statement.kind === 'edit') edits.push(compileEdit(program, statement));
     else program = amend(program, statement);
   }
-  return { ...program, edits };
+  return placed({ ...program, edits }, options.placement ?? ALONE);
 }
 
 /** The alert that tells when other alerts are impaired. It is in no program, and runs beside every one. */
@@ -69,6 +62,12 @@ export function compileEdit({ tables, catalog }: Program, { edit, span }: Extrac
 
 /** The program after one more statement. The one given stays as it was. */
 export function amend(program: Program, statement: Exclude<Statement, { kind: 'edit' }>): Program {
+  const amended = amendAlone(unplaced(program), statement);
+  refuseWorse(program, amended, program.placement.sent);
+  return placed(amended, program.placement);
+}
+
+function amendAlone(program: Program, statement: Exclude<Statement, { kind: 'edit' }>): Program {
   switch (statement.kind) {
     case 'question':
       return refuse(
@@ -115,16 +114,26 @@ export function replanned(program: Program, declarations: readonly StreamSchema[
       if (!(error instanceof WeirError)) throw error;
     }
   }
-  return other.queries;
+  return placed({ ...other, paused: program.paused }, program.placement).queries;
 }
 
-export function sizesOf({ streams, tables, catalog }: Program): Sizes {
-  return new Sizes([UNIT_TABLE, STATUS_STREAM, ...streams, ...tables], catalog.functions);
+export function sizesOf({ streams, tables, gatherings, catalog }: Program): Sizes {
+  return new Sizes([UNIT_TABLE, STATUS_STREAM, ...streams, ...tables, ...gatherings], catalog.functions);
 }
 
 function emptyProgram({ functions, zone }: Catalog): Program {
   const catalog = new Catalog(functions, zone, [readableOf(STATUS_STREAM)]);
-  return { streams: [], tables: [], queries: [], paused: new Set(), edits: [], warnings: [], definitions: [], catalog };
+  return {
+    streams: [],
+    tables: [],
+    queries: [],
+    paused: new Set(),
+    edits: [],
+    warnings: [],
+    definitions: [],
+    catalog,
+    ...UNPLACED,
+  };
 }
 
 function indexOfDefinition({ definitions }: Program, { text }: Name): number {

@@ -5,8 +5,8 @@ import { columnsIn } from '../expressions/expression.js';
 import { lagOf, lifetimeOf, timeWindow, withLags } from './lower-scan.js';
 import type { Lowering } from './lowering.js';
 import { mayEstimate } from './origins.js';
-import { type Aggregation, makePlan, type Plan } from './plan.js';
-import { type Relation, type RelationOf, soleScan } from './relation.js';
+import { type AggregateCall, type Aggregation, makePlan, type Plan } from './plan.js';
+import { hasStreams, type Relation, type RelationOf, soleScan } from './relation.js';
 import { sampled } from './sampling.js';
 import { type Lowered, narrowed, placeOf } from './steps.js';
 
@@ -39,13 +39,14 @@ export function lowerGroup(group: RelationOf<'group'>, wanted: readonly number[]
 /** Where it can, an aggregate takes over its window, and then keeps summaries in place of rows. */
 function planGroup(job: Job): Plan {
   const { input, aggregates, names, lowering } = job;
-  const scan = soleScan(input);
+  const scan = soleScan(input) ?? scanWithLookups(job);
   const isMergeable = aggregates.every(({ expression }) => mergeableOf(expression, lowering.functions));
   const lagMs = scan && lagOf(scan.scan.input);
   const window = scan?.scan.window;
   const lifetime = window && lifetimeOf(window, lagMs ?? 0);
+  const looksUp = soleScan(input) === undefined;
   const overRows = (): Plan => {
-    const { rows, aggregation } = lowerInput(job, input, scan !== undefined && isOrderKept(scan.scan));
+    const { rows, aggregation } = lowerInput(job, input, scan !== undefined && !looksUp && isOrderKept(scan.scan));
     return makePlan({ kind: 'group', resets: undefined, ...aggregation }, [rows.plan], names);
   };
   if (scan === undefined || scan.scan.input.kind !== 'stream' || scan.isProbe || !isMergeable) return overRows();
@@ -54,16 +55,29 @@ function planGroup(job: Job): Plan {
   const isAbsorbed = lifetime !== undefined && lagMs !== undefined && !lowering.options.isOnce;
   if (!isAbsorbed && window?.kind !== 'unbounded') return overRows();
 
-  const readings = withSampling(job, scan, stream);
+  // A row with two partners would be taken for one with a weight.
+  const readings = looksUp ? stream : withSampling(job, scan, stream);
   const needsTime = neededBy(job, true).some((id) => scan.scan.hidden.some((field) => field.id === id));
   const plan = needsTime ? makePlan({ kind: 'stamp' }, [readings], lowering.labels(scan.ids)) : readings;
-  const { rows, aggregation } = lowerInput(job, fedBy(input, plan), true);
+  const { rows, aggregation } = lowerInput(job, fedBy(input, plan, looksUp), true);
   if (lifetime?.kind !== 'stepped')
     return makePlan({ kind: 'group', resets: lifetime?.steps, ...aggregation }, [rows.plan], names);
   const { steps, delayMs } = lifetime;
   const opens = job.keys.length === 0;
-  const panes = makePlan({ kind: 'panes', steps, lagMs: lifetime.lagMs, opens, ...aggregation }, [rows.plan], names);
+  const { keys } = aggregation;
+  const calls = aggregation.calls.map((call) => (lowering.options.isSplit ? timed(call, lowering) : call));
+  const panes = makePlan({ kind: 'panes', steps, lagMs: lifetime.lagMs, opens, keys, calls }, [rows.plan], names);
   return timeWindow(panes, { kind: 'until-boundary', steps, delayMs }, opens);
+}
+
+/** Where an aggregate is split, each reading meets the tables once, as it comes, so that no rows need be kept. */
+function scanWithLookups({ input, lowering }: Job): RelationOf<'scan'> | undefined {
+  const scan = lowering.options.isSplit ? soleScan(input, true) : undefined;
+  return scan?.scan.window.kind === 'stepped' ? scan : undefined;
+}
+
+function timed(call: AggregateCall, { functions }: Lowering): AggregateCall {
+  return { ...call, name: functions.aggregate(call.name).timed ?? call.name };
 }
 
 /** MIN and MAX need no rows. Anything else does, and so has a plan that folds them into panes to fall back on. */
@@ -97,10 +111,15 @@ function withSampling({ keys, lowering: { options } }: Job, { scan }: RelationOf
 }
 
 /** The same relation, with a plan in the place of its sole scan and that scan's window. */
-function fedBy(relation: Relation, plan: Plan): Relation {
-  if (relation.kind === 'filter' || relation.kind === 'extend')
-    return { ...relation, input: fedBy(relation.input, plan) };
-  return { kind: 'planned', plan, ids: relation.ids.slice(0, plan.names.length) };
+function fedBy(relation: Relation, plan: Plan, isProbe = false): Relation {
+  if (relation.kind === 'filter' || relation.kind === 'extend' || relation.kind === 'attach')
+    return { ...relation, input: fedBy(relation.input, plan, isProbe) };
+  if (relation.kind === 'join')
+    return {
+      ...relation,
+      inputs: relation.inputs.map((input) => (hasStreams(input) ? fedBy(input, plan, isProbe) : input)),
+    };
+  return { kind: 'planned', plan, isProbe, ids: relation.ids.slice(0, plan.names.length) };
 }
 
 function isOrderKept({ window, partition, input }: Scan): boolean {

@@ -4,11 +4,17 @@ import type { Plan } from './plan.js';
 import type { Relation } from './relation.js';
 import type { Lowered } from './steps.js';
 
-export interface LoweringOptions {
-  /** A one-time question reads rows that are there already, so it has no use for panes. */
-  readonly isOnce?: boolean;
+/** What a named query asks of its plan. */
+export interface Manner {
   /** Left out, the plan has no step at which its readings could be sampled. */
   readonly priority?: number | undefined;
+  /** Its stepped aggregate is shared out between gateways, so all that is below it has to be done reading by reading. */
+  readonly isSplit?: boolean;
+}
+
+export interface LoweringOptions extends Manner {
+  /** A one-time question reads rows that are there already, so it has no use for panes. */
+  readonly isOnce?: boolean;
   /** Whether a closed session stays in its window until the next closes. */
   readonly lingers: boolean;
 }

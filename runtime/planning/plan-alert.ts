@@ -25,11 +25,20 @@ const IN_CONDITION = {
   hint: 'give it a name in the SELECT list, and use that name here',
 };
 
-export function planAlert(alert: Alert, environment: Environment, warn: (problem: Problem) => void): Query {
+/** The query whose rows an alert judges. */
+export function bindAlert(alert: Alert, environment: Environment): BoundStatement {
   const { rule } = alert;
-  const statement = errTowardRows(
-    bindStatement(rule.kind === 'silence' ? keysHeard(alert, rule) : asRelation(rule.query), environment),
-  );
+  return bindStatement(rule.kind === 'silence' ? keysHeard(alert, rule) : asRelation(rule.query), environment);
+}
+
+export function planAlert(
+  alert: Alert,
+  environment: Environment,
+  warn: (problem: Problem) => void,
+  isSplit: boolean,
+): Query {
+  const { rule } = alert;
+  const statement = errTowardRows(bindAlert(alert, environment));
   const columns = statement.query.fields
     .slice(0, rule.kind === 'silence' ? alert.by.length : undefined)
     .map(({ name, type }) => ({ name, type }));
@@ -38,7 +47,7 @@ export function planAlert(alert: Alert, environment: Environment, warn: (problem
   const planBy = (by: AlertRule): Plan =>
     by.kind === 'silence'
       ? planSilence(alert, by, statement, environment)
-      : planCondition(alert.name.text, by, result, keys, statement, environment);
+      : planCondition(alert.name.text, by, result, keys, statement, environment, isSplit);
   const plan = planBy(rule);
   const subject = planBy(
     rule.kind === 'silence' ? { ...rule, silentMs: 0 } : { ...rule, ...NO_CONDITIONS },
@@ -97,6 +106,7 @@ function planCondition(
   keys: number[],
   statement: BoundStatement,
   environment: Environment,
+  isSplit: boolean,
 ): Plan {
   if (rule.fire === undefined && rule.clear !== undefined)
     refuse('syntax', rule.clear.span, 'CLEAR WHEN needs a FIRE WHEN', MOVE_THRESHOLD);
@@ -115,7 +125,7 @@ function planCondition(
   const ids = [...query.fields, ...tests.map(({ field }) => field)].map(({ id }) => id);
   const finish = (kind: 'reading-alert' | 'relation-alert', rows: Plan): Plan =>
     makePlan({ kind, ...condition }, [rows], [...rows.names, ...NOTICE_NAMES]);
-  const lowerer = new Lowerer(fields, environment.functions, { lingers: true });
+  const lowerer = new Lowerer(fields, environment.functions, { lingers: true, isSplit });
   const probe = soleStream(query);
   if (probe === undefined || statement.selects.some(({ where }) => where.some((part) => ages(part, probe)))) {
     return finish(

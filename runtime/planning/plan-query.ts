@@ -117,7 +117,7 @@ export class QueryPlanner {
       input = { kind: 'union', inputs: [input, blanks], columns: [blanks.ids, blanks.ids], ids: blanks.ids };
     }
     const ids = [...keys, ...aggregates.map(({ field }) => field.id), ...(fill ? [fill.mark.id] : [])];
-    return { kind: 'group', input, keys, aggregates, fill, ids };
+    return { kind: 'group', input, keys, aggregates, fill, isSealed: this.lowerer.options.isSplit, ids };
   }
 
   #planSet(set: Extract<BoundQuery, { kind: 'set' }>, domain: Domain | undefined): Relation {

@@ -17,6 +17,7 @@ import { namesOf } from '../names.js';
 import { unique } from '../unique.js';
 import { Lowerer } from './lower.js';
 import { lagOf } from './lower-scan.js';
+import type { Manner } from './lowering.js';
 import { holdsItsRows, isStreamEnd, makePlan, overPlans, type Plan } from './plan.js';
 import { QueryPlanner } from './plan-query.js';
 import { watchesIn } from './plan-watches.js';
@@ -39,13 +40,8 @@ function publishedFields(query: BoundQuery): Field[] {
   return [...query.fields, ...(fill ? [fill.mark] : [])];
 }
 
-export function planView(
-  name: string,
-  statement: BoundStatement,
-  functions: Functions,
-  priority: number | undefined,
-): Planned {
-  const lowerer = new Lowerer(statement.fields, functions, { lingers: true, priority });
+export function planView(name: string, statement: BoundStatement, functions: Functions, manner: Manner): Planned {
+  const lowerer = new Lowerer(statement.fields, functions, { lingers: true, ...manner });
   const rows = new QueryPlanner(statement, lowerer).plan(statement.query);
   const changes = netted(
     lowerer.exactly(
@@ -64,22 +60,22 @@ export function planStream(
   statement: BoundStatement,
   named: StreamOperator | undefined,
   functions: Functions,
-  priority: number | undefined,
+  manner: Manner,
 ): Planned {
   const operator = named ?? (movesInSteps(statement) ? 'RSTREAM' : 'ISTREAM');
-  const plan = planRows(statement, operator, functions, priority);
+  const plan = planRows(statement, operator, functions, manner);
   const boundaries = stepsIn(statement).map(({ steps }) => steps);
   let byLag: Readable['byLag'] = boundaries.length > 0 ? splitAtBoundaries(plan, boundaries) : [plan, undefined];
   if (operator === 'ISTREAM' && passesThrough(statement)) {
     const lags = new Set(statement.scans.map(({ input }) => lagOf(input)));
     const part = (lag: 0 | 1): Plan =>
-      planRows(statement, operator, functions, priority, (scan) => scanned(scan, rowsWithLag(scan, lag)));
+      planRows(statement, operator, functions, manner, (scan) => scanned(scan, rowsWithLag(scan, lag)));
     if (lags.size > 1 || lags.has(undefined)) byLag = [part(0), part(1)];
     else if (lags.has(1)) byLag = [undefined, plan];
   }
   const { query, readable } = planned(name, 'stream', statement, plan, functions, { byLag });
   // Only what is published is thinned. The queries that read the stream have their own say.
-  return { query: { ...query, plan: sampled(plan, priority) }, readable };
+  return { query: { ...query, plan: sampled(plan, manner.priority) }, readable };
 }
 
 export function movesInSteps({ scans }: BoundStatement): boolean {
@@ -123,10 +119,10 @@ function planRows(
   statement: BoundStatement,
   operator: StreamOperator,
   functions: Functions,
-  priority: number | undefined,
+  manner: Manner,
   scan?: (scan: Scan) => Relation,
 ): Plan {
-  const lowerer = new Lowerer(statement.fields, functions, { lingers: false, priority });
+  const lowerer = new Lowerer(statement.fields, functions, { lingers: false, ...manner });
   const { query, finish } = deferNow(statement, operator, functions);
   const order = operator === 'RSTREAM' ? query.order : [];
   const ids = [...new Set([...publishedFields(query), ...order.map(({ field }) => field)].map(({ id }) => id))];

@@ -190,6 +190,12 @@ export function makePlan(step: Step, inputs: readonly Plan[], names: readonly st
   };
 }
 
+/** The same step on other inputs. */
+export function withInputs(plan: Plan, inputs: readonly Plan[]): Plan {
+  const { inputs: _, names, discipline, streams, isUnordered, depth, fingerprint, folded, ...step } = plan;
+  return makePlan(step, inputs, names);
+}
+
 function disciplineOf(step: Step, inputs: readonly Plan[]): Discipline {
   const ifAppendOnly = inputs.every(({ discipline }) => discipline === 'append-only') ? 'append-only' : 'general';
   switch (step.kind) {
@@ -250,6 +256,16 @@ export function isAggregation(plan: Plan): plan is Plan & Aggregation {
 /** Whether a step gives the rows of a declared or a derived stream. */
 export function isStreamEnd({ kind }: Step): boolean {
   return kind === 'source' || kind === 'stream';
+}
+
+/** Each step of a plan once, with inputs before those that read them. */
+export function stepsOf(plan: Plan): Plan[] {
+  const steps: Plan[] = [];
+  overPlans<number>((step, visit) => {
+    for (const input of step.inputs) visit(input);
+    return steps.push(step);
+  })(plan);
+  return steps;
 }
 
 export function hasStep(plan: Plan, ...kinds: Step['kind'][]): boolean {

@@ -59,6 +59,8 @@ export interface Query {
   readonly isFilled: boolean;
   /** Left out, it is the ordinary one. */
   readonly standing?: Standing;
+  /** The folded names of the streams, tables and queries that its statement names. */
+  readonly reads?: readonly string[];
   /** How long a stream's rows are kept for one-time questions. */
   readonly retainMs?: number | undefined;
   readonly alert?: {

@@ -47,6 +47,8 @@ export type Relation = { readonly ids: readonly number[] } & (
       /** Their operands are plain columns. */
       readonly aggregates: Grouping['aggregates'];
       readonly fill: Grouping['fill'];
+      /** No condition from above may pass below it, since the two sides run on different gateways. */
+      readonly isSealed?: boolean;
     }
   /** `columns` gives each input's ids, in the order of the union's own. */
   | { readonly kind: 'union'; readonly inputs: readonly Relation[]; readonly columns: readonly (readonly number[])[] }
@@ -74,13 +76,25 @@ export function isProbe(relation: Relation): boolean {
   return 'inputs' in relation ? relation.inputs.some(isProbe) : isProbe(relation.input);
 }
 
-/** The scan beneath a relation that only filters and computes, row by row. */
-export function soleScan(relation: Relation): RelationOf<'scan'> | undefined {
+export function hasStreams(relation: Relation): boolean {
+  if (relation.kind === 'scan' || relation.kind === 'planned') return relation.plan.streams.length > 0;
+  if (relation.kind === 'attach' && hasStreams(relation.right)) return true;
+  return 'inputs' in relation ? relation.inputs.some(hasStreams) : hasStreams(relation.input);
+}
+
+/** The scan beneath a relation that only filters and computes, row by row, and if it `looksUp` also joins tables. */
+export function soleScan(relation: Relation, looksUp = false): RelationOf<'scan'> | undefined {
   if (relation.kind === 'scan') return relation;
+  if (looksUp && relation.kind === 'attach')
+    return hasStreams(relation.right) ? undefined : soleScan(relation.input, looksUp);
+  if (looksUp && relation.kind === 'join') {
+    const streams = relation.inputs.filter(hasStreams);
+    return streams.length === 1 ? soleScan(streams[0], looksUp) : undefined;
+  }
   if (relation.kind !== 'filter' && relation.kind !== 'extend') return undefined;
   const expressions =
     relation.kind === 'filter' ? relation.conditions : relation.definitions.map(({ expression }) => expression);
-  return expressions.some((expression) => has('now', expression)) ? undefined : soleScan(relation.input);
+  return expressions.some((expression) => has('now', expression)) ? undefined : soleScan(relation.input, looksUp);
 }
 
 export function scanned(scan: Scan, plan: Plan = scan.input.plan, isProbe = false): RelationOf<'scan'> {
@@ -162,7 +176,7 @@ export function where(relation: Relation, condition: Expression): Relation {
     case 'group': {
       // A group with no keys has a row however its input is filtered, and FILL would bring back a key that NOW ends.
       const isOnKeys = relation.keys.length > 0 && covers({ ids: relation.keys }, condition) && !has('now', condition);
-      if (isOnKeys) return { ...relation, input: where(relation.input, condition) };
+      if (isOnKeys && !relation.isSealed) return { ...relation, input: where(relation.input, condition) };
       break;
     }
   }

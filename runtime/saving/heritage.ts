@@ -9,6 +9,7 @@ import { findByName, foldName, namesOf } from '../names.js';
 import { readableOf, UNIT_TABLE } from '../planning/catalog.js';
 import { type Program, replanned } from '../planning/compile.js';
 import { makePlan, type Plan } from '../planning/plan.js';
+import { runningQueries } from '../planning/program.js';
 import type { Query } from '../planning/query.js';
 import type { Workings } from '../run.js';
 import {
@@ -74,9 +75,8 @@ export class Heritage {
   }
 
   /** Once all that will go on is in the graph, a query that starts warm may share it, and sweep the pools. */
-  reviveAll({ queries, paused }: Program): void {
-    for (const query of queries.filter(({ name }) => !paused.has(foldName(name))))
-      for (const place of plansOf(query).keys()) this.resume(query, place);
+  reviveAll(program: Program): void {
+    for (const query of runningQueries(program)) for (const place of plansOf(query).keys()) this.resume(query, place);
   }
 
   /** Whether a table's rows have come back, with the edits in this program's text made already. */

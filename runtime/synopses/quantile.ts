@@ -26,7 +26,7 @@ const LEAST = FIRST_OWN_FIELD + 1;
 const GREATEST = FIRST_OWN_FIELD + 2;
 
 /** A bin at level 1 spans 1%, so its middle is within 0.5% of all that it holds. */
-const LOG_GROWTH = Math.log(1.01);
+export const LOG_GROWTH: number = Math.log(1.01);
 export const BINS_MAX = 4096;
 const LEVEL_MAX = 8;
 /** Lifts the number of every bin above 0, so that a key's sign can be its values'. */
