@@ -62,10 +62,13 @@ export function describeExcesses({ streams, queries }: EngineStatus): string[] {
     count > 0 ? [`${name}: ${plural(count, noun)} ${what}`] : [];
   return [
     ...streams.flatMap(({ name, observed }) => counted(name, observed.overRate, 'reading', 'came beyond its RATE')),
-    ...queries.flatMap(({ name, overflowed, shed, unpaired }) => [
+    ...queries.flatMap(({ name, overflowed, shed, unpaired, refused }) => [
       ...counted(name, overflowed, 'row', 'had a key that there was no place for'),
       ...counted(name, shed, 'reading', 'went unsampled'),
       ...counted(name, unpaired, 'row', 'met no partner in time'),
+      ...counted(name, refused?.late ?? 0, 'result', 'from below came too late for the queries that read it'),
+      ...counted(name, refused?.future ?? 0, 'result', 'from below came from the future'),
+      ...counted(name, refused?.malformed ?? 0, 'result', 'from below could not be read'),
     ]),
   ];
 }

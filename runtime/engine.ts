@@ -9,7 +9,7 @@ import type { ClockReading, Hold } from './input/watermark.js';
 import { parseStatements } from './language/parse-statements.js';
 import type { Statement } from './language/syntax.js';
 import { ListenerGuard } from './listeners.js';
-import { foldName, namesOf } from './names.js';
+import { findByName, foldName, namesOf } from './names.js';
 import { amend, compile, compileEdit, type Program } from './planning/compile.js';
 import { horizons } from './planning/horizon.js';
 import type { Query } from './planning/query.js';
@@ -23,6 +23,13 @@ import { openSnapshot, takeSnapshot } from './saving/snapshot.js';
 import { refuseHoarding } from './sizing/hoarding.js';
 import { BUDGET_BYTES_MIN } from './state/memory.js';
 import { type EngineStatus, statusOf } from './status.js';
+import type { Delivery, Receipt } from './tree/delivery.js';
+import { type Gathering, MergedWindows } from './tree/gathering.js';
+import { placed } from './tree/placement.js';
+import { Reporter } from './tree/reporter.js';
+import { gatheringsOf } from './tree/reports.js';
+import type { PartialsRoute, Placement } from './tree/route.js';
+import type { WindowState } from './tree/window-state.js';
 import type { Row } from './values.js';
 
 const MEBIBYTE = 1024 * 1024;
@@ -44,6 +51,8 @@ export interface EngineOptions {
   readonly name?: string | undefined;
   /** Hears of each step that a query takes away from exact, and back. */
   readonly onStatus?: (event: StatusEvent) => void;
+  /** In a tree: hears of this gateway's own state of each sent or gathered aggregate, at every boundary that it lives through. */
+  readonly onWindow?: ((route: PartialsRoute, state: WindowState) => void) | undefined;
   /** The budget for all state together. 256 MiB if left out. */
   readonly memoryBytes?: number | undefined;
   /** The rows that one stream may hold back for reordering, and that it may keep for RETAIN. At most half the budget each. */
@@ -100,6 +109,7 @@ export class Engine {
         history: options.history,
         lentBytesMax: options.expectsQuestions === false ? 0 : Math.min(memoryBytes / 8, 16 * MEBIBYTE),
         onStatus: this.#listeners.guard(options.onStatus),
+        onWindow: this.#listeners.guard(options.onWindow),
         onUntimely: this.#listeners.guard(options.onUntimely),
         onUnmatched: options.onUnmatched && this.#listeners.guard(options.onUnmatched),
       },
@@ -151,6 +161,29 @@ export class Engine {
   /** Edits tables, and adds, replaces, pauses and drops queries. Each statement is done whole or throws; each gets a line. */
   execute(sql: string): string[] {
     return parseStatements({ name: 'query', text: sql }).map((statement) => this.#run(() => this.#execute(statement)));
+  }
+
+  /** Takes up another part in a tree. All that the change does not touch goes on as it was, and so do open panes. */
+  place(placement: Placement): void {
+    this.#run(() => this.#runner.adopt(placed(this.program, placement)));
+  }
+
+  /** At the root of a tree: takes in what the gateways have made of a gathered query. A live host passes its `clock`. */
+  gather(name: string, delivery: Delivery, clock?: ClockReading): Receipt {
+    const [source, query] = [this.#gathering(name), findByName(this.program.queries, name)];
+    if (source === undefined || query === undefined)
+      return refuse('unknown-name', undefined, `no query named ${name} is gathered`, 'name it in the placement');
+    return this.#run(() => this.#runner.inputs.gather(source, query, delivery, clock));
+  }
+
+  gathers(name: string): boolean {
+    return this.#gathering(name) !== undefined;
+  }
+
+  /** The boundary whose window a gathered aggregate wants next. Infinity before time starts, and for any other query. */
+  awaitedBoundaryMs(name: string): number {
+    const source = this.#gathering(name);
+    return source instanceof MergedWindows ? source.awaitedMs : Infinity;
   }
 
   /** Lets time pass on a live host, so that windows close and silence is noticed though nothing arrives. */
@@ -216,6 +249,8 @@ export class Engine {
     };
     for (const source of inputs.sources) consider(source.deadlineMs(), [source.schema.name]);
     for (const { operator, plan } of graph.nodes) consider(operator.awaitedMs(), plan.streams);
+    for (const { consumer, plan } of graph.ends.keys())
+      if (consumer instanceof Reporter) consider(consumer.awaitedMs, plan.streams);
     return Math.max(0, idleMs);
   }
 
@@ -276,6 +311,10 @@ export class Engine {
 
   status(): EngineStatus {
     return statusOf(this.program, this.#runner);
+  }
+
+  #gathering(name: string): Gathering | undefined {
+    return gatheringsOf(this.#runner).find(({ query }) => foldName(query) === foldName(name));
   }
 
   #execute(statement: Statement): string {

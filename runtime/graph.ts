@@ -48,6 +48,8 @@ export interface Owner {
   readonly consumer?: Consumer;
   readonly standing?: Standing;
   readonly isAlert?: boolean;
+  /** A reader that comes later is to share its last step, though that cannot replay its rows. */
+  readonly isShared?: boolean;
   /** Hears that one of its steps has thrown. */
   readonly onFault?: () => void;
 }
@@ -98,7 +100,10 @@ export class Graph {
     const node = this.#byFingerprint.get(plan.fingerprint);
     const isUnused = node?.outlet.throughMs === undefined && !(plan.isUnordered && plan.kind === 'attach');
     const isJoinable = JOINABLE.includes(plan.kind) || (plan.kind === 'sample' && isStreamEnd(plan.inputs[0]));
-    return isUnused || holdsItsRows(plan) || isJoinable ? node : undefined;
+    if (isUnused || holdsItsRows(plan) || isJoinable) return node;
+    return [...this.ends].find(([owner]) => owner.isShared && owner.plan.fingerprint === plan.fingerprint)?.[1] as
+      | Node
+      | undefined;
   }
 
   /** The store of a stream's rows, if a window or RETAIN keeps one. */

@@ -6,10 +6,10 @@ export class ListenerGuard {
   #failure: { readonly error: unknown } | undefined;
 
   /** A listener whose first error is held until the call ends, when the state is whole again. */
-  guard<Event>(listener: ((event: Event) => void) | undefined): (event: Event) => void {
-    return (event) => {
+  guard<Told extends unknown[]>(listener: ((...told: Told) => void) | undefined): (...told: Told) => void {
+    return (...told) => {
       try {
-        listener?.(event);
+        listener?.(...told);
       } catch (error) {
         this.#failure ??= { error };
       }

@@ -10,6 +10,7 @@ import type { Consumer } from './operators/outlet.js';
 import { PANE, type Pane, type PaneFinder } from './partials/pane.js';
 import { callBehind } from './planning/origins.js';
 import type { Query, Reach } from './planning/query.js';
+import { isWeighted } from './planning/sampling.js';
 import type { Pools } from './pools.js';
 import { COUNT, HEADER_WIDTH, TIME } from './rows.js';
 import { persistFlag, type Tape } from './saving/tape.js';
@@ -70,13 +71,23 @@ export interface PublisherContext {
   readonly functions: Functions;
   /** Goes into alert ids, so that two gateways never make the same one. */
   readonly engineName: string;
-  readonly gaps?: Gaps;
+  readonly gaps?: Gaps | undefined;
+  /** From when a plan that begins at this time knows of every reading, if that is earlier. */
+  readonly informedAt?: ((startMs: number) => number) | undefined;
   readonly onResult: (result: Result) => void;
 }
 
 /** Whether any window behind a result at this instant reaches back before a time. */
 export function reachesBefore({ windows }: Reach, instantMs: number, timeMs: number): boolean {
   return windows.some(({ lifetime, extraMs }) => stayOf(lifetime).oldestMs(instantMs) - extraMs < timeMs);
+}
+
+/** Which of a query's columns hold a list or an object. */
+export function jsonColumnsOf({ columns, plan }: Query, functions: Functions): boolean[] {
+  return columns.map((_, index) => {
+    const call = callBehind(plan, index);
+    return call !== undefined && functions.aggregate(call.name).jsonLength !== undefined;
+  });
 }
 
 /** The end of a query's plan: turns its rows into results. */
@@ -88,8 +99,8 @@ export class Publisher implements Consumer {
   /** Windows only move on, so once none reaches before the start, none will again. */
   #mayBePartial = false;
   readonly #calendar: Calendar | undefined;
-  /** Which columns hold a list or an object. */
   readonly #isJson: readonly boolean[];
+  readonly #isWeighted: boolean;
   readonly #query: Query;
   readonly #stride: number;
   readonly #context: PublisherContext;
@@ -98,10 +109,8 @@ export class Publisher implements Consumer {
     this.#query = query;
     this.#stride = HEADER_WIDTH + query.plan.names.length;
     this.#calendar = query.reach.step && new Calendar(query.reach.step.steps);
-    this.#isJson = query.columns.map((_, index) => {
-      const call = callBehind(query.plan, index);
-      return call !== undefined && context.functions.aggregate(call.name).jsonLength !== undefined;
-    });
+    this.#isJson = jsonColumnsOf(query, context.functions);
+    this.#isWeighted = isWeighted(query.plan);
     this.#context = context;
   }
 
@@ -111,7 +120,7 @@ export class Publisher implements Consumer {
   }
 
   begin(startMs: number): void {
-    this.#informedSinceMs = Math.min(this.#informedSinceMs, startMs);
+    this.#informedSinceMs = Math.min(this.#informedSinceMs, this.#context.informedAt?.(startMs) ?? startMs);
     this.#mayBePartial = true;
   }
 
@@ -121,7 +130,11 @@ export class Publisher implements Consumer {
       refuse('too-large', undefined, 'it has more keys or rows than its limits or the budget allow');
     for (let at = start; at < end; at += this.#stride) {
       const count = Math.abs(rows[at + COUNT]);
-      if (plan.kind === 'sample' && count > 1) this.#context.onResult({ ...this.#resultOf(rows, at), weight: count });
+      const isWeight =
+        count > 1 &&
+        this.#isWeighted &&
+        (plan.kind === 'sample' || this.#lapses?.weightAt(rows[at + TIME]) !== undefined);
+      if (isWeight) this.#context.onResult({ ...this.#resultOf(rows, at), weight: count });
       else for (let copies = count; copies > 0; copies--) this.#context.onResult(this.#resultOf(rows, at));
     }
   }

@@ -12,6 +12,9 @@ import type { Plan } from './planning/plan.js';
 import type { Query } from './planning/query.js';
 import type { Pools } from './pools.js';
 import type { Publisher, Result } from './results.js';
+import type { Reporter } from './tree/reporter.js';
+import type { PartialsRoute } from './tree/route.js';
+import type { WindowState } from './tree/window-state.js';
 import type { Row } from './values.js';
 
 export interface StoppedQuery {
@@ -44,6 +47,7 @@ export interface RunnerSettings extends QueryListeners {
   readonly history: HistoryKeeper | undefined;
   readonly onUntimely: (reading: Untimely) => void;
   readonly onUnmatched: ((reading: Unmatched) => void) | undefined;
+  readonly onWindow: (route: PartialsRoute, state: WindowState) => void;
   readonly onStatus: (event: StatusEvent) => void;
 }
 
@@ -53,7 +57,7 @@ export interface Run {
   readonly listeners: QueryListeners;
   /** The most that any step of its own may do in one call to the engine. One that has such a limit is only being followed. */
   readonly workMax: number;
-  owners: readonly (Owner & { readonly consumer: Publisher })[];
+  owners: readonly (Owner & { readonly consumer: Publisher | Reporter })[];
   /** The keys that an alert had when it last stopped. */
   alertState?: AlertState | undefined;
   /** A bit for each of `DEGRADATIONS`, as last told. */

@@ -12,32 +12,29 @@ import { Batch } from './input/batch.js';
 import { Inputs } from './input/inputs.js';
 import type { StreamSchema } from './input/schema.js';
 import type { StreamCounts } from './input/source.js';
-import type { Standing } from './language/syntax.js';
-import { foldName } from './names.js';
+import { foldName, namesOf } from './names.js';
 import type { OnFault } from './operators/outlet.js';
 import { Sample } from './operators/sample.js';
-import { paneFinderOf } from './partials/pane-finder.js';
+import { offerPanes, ownersFor } from './owners.js';
 import { readableOf, UNIT_TABLE } from './planning/catalog.js';
 import { builtInAlert, type Program, sizesOf } from './planning/compile.js';
 import { memoryMsOf } from './planning/memory-span.js';
 import type { Plan } from './planning/plan.js';
 import { runningQueries } from './planning/program.js';
-import { NO_REACH, type Query } from './planning/query.js';
+import type { Query } from './planning/query.js';
 import { Pools } from './pools.js';
-import { Publisher, type Result } from './results.js';
 import type { QueryListeners, Run, RunnerSettings } from './run.js';
 import { Heritage } from './saving/heritage.js';
 import type { Snapshot } from './saving/snapshot.js';
 import type { ColumnMap } from './saving/tape.js';
 import type { Sizes } from './sizing/sizes.js';
 import { type Account, Budget } from './state/memory.js';
+import { Reporter } from './tree/reporter.js';
+import { isReport, reportsOf, sharingPanes, subjectOf } from './tree/reports.js';
 
 /** A query that outgrows its memory again within so many slices of input would only go on doing so. */
 const RESTART_SLICES_MIN = 4;
 const STATUS_RETAINED_BYTES = 16 * 1024;
-
-/** A followed query gives way to every standing one. */
-const FOLLOWED: Standing = { isExact: false, priority: -1 };
 
 /** Keeps the operators in step with a program, and tells what becomes of each query. */
 export class Runner implements Warming {
@@ -133,13 +130,14 @@ export class Runner implements Warming {
   /** Takes up the first program, from where a snapshot left off if there is one. */
   open(): void {
     const [{ program, inputs }, heritage] = [this, this.#heritage];
-    for (const schema of [UNIT_TABLE, ...program.streams, ...program.tables]) inputs.declare(schema);
+    for (const schema of [UNIT_TABLE, ...program.streams, ...program.tables, ...program.gatherings])
+      inputs.declare(schema);
     const unit = new Batch(UNIT_TABLE, 1);
     unit.append([]);
     inputs.push(unit, undefined);
     this.budget.isLenient = heritage !== undefined;
     heritage?.loadInputs(program);
-    if (this.settings.history !== undefined) heritage?.reviveAll(program);
+    if (this.settings.history !== undefined || program.routes.length > 0) heritage?.reviveAll(program);
     retainInMemory(this.graph, { ...STATUS_STREAM, plan: readableOf(STATUS_STREAM).plan }, STATUS_RETAINED_BYTES);
     this.adopt(program);
     for (const schema of program.tables.filter((table) => !heritage?.hasEdited(program, table))) {
@@ -162,18 +160,19 @@ export class Runner implements Warming {
   adopt(program: Program, restarted?: string): void {
     this.program = program;
     this.#graphContext.sizes = sizesOf(program);
-    for (const schema of [...program.streams, ...program.tables]) this.inputs.declare(schema);
+    for (const schema of [...program.streams, ...program.tables, ...program.gatherings]) this.inputs.declare(schema);
     this.retention.review();
     if (program.queries.some(({ kind }) => kind === 'alert'))
       this.#builtIn ??= this.start(builtInAlert(program), this.settings, Infinity);
     const before = this.#standing;
     const earlier = [...before.values()];
     this.#standing = new Map();
-    for (const query of runningQueries(program)) {
+    // Reports go first, since a query can join the aggregate of one at any time.
+    for (const query of [...reportsOf(program), ...runningQueries(program)]) {
       const { name, plan, columns, alert, standing } = query;
       const identity = fingerprint([name, plan.fingerprint, columns, alert?.severity, standing]);
       const known = before.get(identity);
-      if (known !== undefined && (known.stoppedBecause === undefined || foldName(name) !== restarted)) {
+      if (known !== undefined && (known.stoppedBecause === undefined || foldName(subjectOf(query)) !== restarted)) {
         this.#standing.set(identity, known);
         continue;
       }
@@ -190,6 +189,11 @@ export class Runner implements Warming {
       if (run.degradations !== 0 || run.stoppedBecause !== undefined) this.#bulletin.tellOfEnd(run.query.name);
     }
     this.retention.review();
+    this.inputs.retire(
+      (name) =>
+        namesOf(program.gatherings).includes(name) ||
+        [...this.graph.ends.keys()].some(({ plan }) => plan.streams.includes(name)),
+    );
   }
 
   /** An alert starts with the keys of `alertState`. */
@@ -202,6 +206,7 @@ export class Runner implements Warming {
   stop(run: Run): void {
     run.alertState = this.alerts.stateOf(run);
     for (const owner of run.owners) {
+      if (owner.consumer instanceof Reporter) owner.consumer.close();
       this.#runs.delete(owner);
       this.graph.remove(owner);
     }
@@ -233,38 +238,15 @@ export class Runner implements Warming {
   }
 
   #begin(run: Run, hasLostState = false): void {
-    const { query, listeners, workMax } = run;
-    const { name, onUnmatched } = this.settings;
-    const standing = workMax < Infinity ? FOLLOWED : query.standing;
-    const publish = (published: Query, onResult: (result: Result) => void) => ({
-      plan: published.plan,
-      consumer: new Publisher(published, {
-        pools: this.pools,
-        functions: this.settings.functions,
-        engineName: name,
-        gaps: this.inputs.gaps,
-        onResult,
-      }),
-      standing,
-      isAlert: query.kind === 'alert',
-    });
-    const watches = onUnmatched === undefined ? [] : (query.alert?.watches ?? []);
-    const owners = [
-      publish(query, listeners.onResult),
-      ...watches.map(({ table, columns, plan }) =>
-        publish({ name: query.name, kind: 'stream', columns, plan, reach: NO_REACH, isFilled: false }, ({ row }) =>
-          onUnmatched?.({ query: query.name, table, key: row }),
-        ),
-      ),
-    ];
+    const { query, workMax } = run;
+    const owners = ownersFor(run, this);
     run.owners = owners;
     for (const owner of owners) this.#runs.set(owner, run);
     for (const [place, owner] of owners.entries()) {
       if (!this.#runs.has(owner)) break;
       const beforeStart = (end: Feed): void => {
         owner.consumer.follow(informedSince(end), isNode(end) ? end.lapses : undefined);
-        if (workMax === Infinity && this.settings.wantsPanes?.(query.name))
-          owner.consumer.findPane = paneFinderOf(query, end);
+        offerPanes(run, owner.consumer, end, this);
         this.#limitWork();
         if (hasLostState) this.#markGaps(owner);
         if (place === 0 && query.kind === 'alert') this.#handOverKeys(run, end as Node);
@@ -272,7 +254,8 @@ export class Runner implements Warming {
       try {
         const resumed = this.#heritage?.resume(query, place);
         if (resumed === undefined) {
-          if (place > 0 || hasLostState) this.graph.add(owner, beforeStart);
+          const shared = isReport(query) && !hasLostState ? sharingPanes(this.graph, query.plan) : undefined;
+          if (place > 0 || hasLostState || shared) this.graph.add(owner, beforeStart, shared);
           else addWarm(owner, beforeStart, { workMax, hasKeys: this.#keysFor(run).keys.length > 0 }, this);
           continue;
         }

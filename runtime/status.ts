@@ -14,6 +14,8 @@ import { isAggregation } from './planning/plan.js';
 import type { Run } from './run.js';
 import type { Runner } from './runner.js';
 import { suggestFor, suggestWithin } from './sizing/suggestions.js';
+import type { Receipt } from './tree/delivery.js';
+import { gatheringsOf, isReport, subjectOf } from './tree/reports.js';
 
 export interface StreamStatus {
   readonly name: string;
@@ -35,6 +37,8 @@ export interface QueryStatus {
   /** Rows that a join let go before they had met any partner. */
   readonly unpaired: number;
   readonly suggestions: readonly string[];
+  /** At the root of a tree: the rows and windows from below that its readers did not get. */
+  readonly refused?: Receipt;
 }
 
 export interface EngineStatus {
@@ -53,8 +57,27 @@ export function statusOf(program: Program, runner: Runner): EngineStatus {
       const suggestions = suggestFor(schema, observed, groupedKeyOf(schema, runner));
       return { name: schema.name, counts: runner.countsOf(schema.name), observed, suggestions };
     }),
-    queries: runner.runs.map((run) => statusOfRun(run, owned)),
+    queries: subjectsOf(runner.runs).map((run) => {
+      const refused = gatheringsOf(runner).find(({ query }) => query === subjectOf(run.query))?.refused;
+      return { ...statusOfRun(run, owned), ...(refused && { refused }) };
+    }),
   };
+}
+
+/** A query's report to its tree counts as a part of it. */
+function subjectsOf(runs: readonly Run[]): Run[] {
+  const own = runs.filter(({ query }) => !isReport(query));
+  const byName = new Map(own.map((run) => [run.query.name, run]));
+  for (const report of runs.filter(({ query }) => isReport(query))) {
+    const run = byName.get(subjectOf(report.query)) ?? report;
+    byName.set(subjectOf(report.query), {
+      ...run,
+      owners: [...run.owners, ...report.owners],
+      degradations: run.degradations | report.degradations,
+      stoppedBecause: run.stoppedBecause ?? report.stoppedBecause,
+    });
+  }
+  return [...byName.values()];
 }
 
 function nodesByOwner({ graph }: Runner): Map<Owner, Node[]> {
@@ -75,7 +98,7 @@ function statusOfRun(
   const nodes = [...new Set(owners.flatMap((owner) => owned.get(owner) ?? []))];
   const total = (amountOf: (node: Node) => number): number => nodes.reduce((sum, node) => sum + amountOf(node), 0);
   return {
-    name: query.name,
+    name: subjectOf(query),
     // A store may hold more for other queries, so each window counts its own rows.
     bytes: total(({ plan, account, operator }) =>
       operator instanceof TimeWindow ? operator.heldBytes : plan.kind === 'store' ? 0 : account.bytes,

@@ -1,24 +1,27 @@
 /** Calls to an engine as bytes. Pushes and ticks are nearly all of them, and take a few bytes each. The rest are JSON. */
+import { deserialize, serialize } from 'node:v8';
 import { refuse } from '../../runtime/errors.js';
 import { Batch } from '../../runtime/input/batch.js';
 import type { StreamSchema } from '../../runtime/input/schema.js';
 import type { ClockReading } from '../../runtime/input/watermark.js';
 import { COUNT, HEADER_WIDTH, TIME } from '../../runtime/rows.js';
 import { Packer, Unpacker } from '../../runtime/saving/packing.js';
+import type { Delivery } from '../../runtime/tree/delivery.js';
 import type { Start } from './programs.js';
 
 /** Those whose arguments are plain data. */
-export type PlainMethod = 'advance' | 'dismiss' | 'execute' | 'hold' | 'pace' | 'skip';
+export type PlainMethod = 'advance' | 'dismiss' | 'execute' | 'hold' | 'pace' | 'place' | 'skip';
 
 export type Call =
   | { readonly kind: 'push'; readonly batch: Batch; readonly clock: ClockReading }
   /** One that `catchesUp` may stand for several, and left no readings waiting for their turn. */
   | { readonly kind: 'tick'; readonly clock: ClockReading; readonly catchesUp: boolean }
   | { readonly kind: 'replace'; readonly table: string; readonly batches: readonly Batch[] }
+  | { readonly kind: 'gather'; readonly query: string; readonly delivery: Delivery; readonly clock: ClockReading }
   | { readonly kind: 'plain'; readonly method: PlainMethod; readonly values: readonly unknown[] }
   | { readonly kind: 'start'; readonly start: Start };
 
-const [PUSH, TICK, CATCH_UP, REPLACE, OTHER] = [0, 1, 2, 3, 4];
+const [PUSH, TICK, CATCH_UP, REPLACE, OTHER, GATHER] = [0, 1, 2, 3, 4, 5];
 
 /** What has come before in one entry, against which the next call is written. No entry depends on another. */
 class Context {
@@ -57,6 +60,7 @@ export class CallWriter {
     if (call.kind === 'tick') this.#lastTick = call;
     else if (call.kind === 'push') this.#writePush(call.batch, call.clock);
     else if (call.kind === 'replace') this.#writeReplacement(call.table, call.batches);
+    else if (call.kind === 'gather') this.#writeGather(call);
     else this.#writeOther(call);
   }
 
@@ -89,6 +93,13 @@ export class CallWriter {
     this.#writeText(table);
     this.#packer.count(batches.length);
     for (const batch of batches) this.#writeBatch(batch);
+  }
+
+  /** JSON has neither the bytes of a sketch nor NaN, and even a malformed delivery must come back as it was. */
+  #writeGather({ query, delivery, clock }: Extract<Call, { kind: 'gather' }>): void {
+    this.#writeClock(GATHER, clock);
+    this.#writeText(query);
+    this.#packer.bytes(serialize(delivery));
   }
 
   #writeOther(call: Call): void {
@@ -150,6 +161,8 @@ export function* readCalls(entry: Uint8Array, schemaOf: (name: string) => Stream
   while (!unpacker.isDone) {
     const code = unpacker.count();
     if (code === PUSH) yield { kind: 'push', clock: readClock(), batch: readBatch() };
+    else if (code === GATHER)
+      yield { kind: 'gather', clock: readClock(), query: readText(), delivery: deserialize(unpacker.bytes()) };
     else if (code === OTHER) yield JSON.parse(unpacker.text());
     else if (code !== REPLACE) yield { kind: 'tick', clock: readClock(), catchesUp: code === CATCH_UP };
     else yield { kind: 'replace', table: readText(), batches: Array.from({ length: unpacker.count() }, readBatch) };

@@ -3,6 +3,7 @@ import { messageOf, textOf } from '../../runtime/errors.js';
 import { parseStatements } from '../../runtime/language/parse-statements.js';
 import { foldName } from '../../runtime/names.js';
 import { amend, compile, type Program } from '../../runtime/planning/compile.js';
+import type { Placement } from '../../runtime/tree/route.js';
 
 interface Written {
   /** As it is spelt in SQL, quotes and all. */
@@ -23,6 +24,8 @@ export interface Start {
   readonly filed: Definitions;
   readonly running: Definitions;
   readonly edits: readonly string[];
+  /** Left out, it was in no tree. */
+  readonly placement?: Placement | undefined;
 }
 
 export function definitionsOf({ definitions, paused }: Program): Definitions {
@@ -36,9 +39,16 @@ export function editsOf({ edits }: Program): string[] {
   return edits.map(({ span }) => textOf(span));
 }
 
-export function programOf({ running, edits, timezone }: Start): Program {
+/** With all that can change while it runs as it is in this program. */
+export function withProgram(start: Start, program: Program): Start {
+  const { placement } = program;
+  const isAlone = placement.sent.length + placement.gathered.length === 0;
+  return { ...start, running: definitionsOf(program), placement: isAlone ? undefined : placement };
+}
+
+export function programOf({ running, edits, timezone, placement }: Start): Program {
   const pauses = running.flatMap(([, { name, isPaused }]) => (isPaused ? `PAUSE ${name}` : []));
-  return compile([...running.map(([, { sql }]) => sql), ...edits, ...pauses].join(';\n'), { timezone });
+  return compile([...running.map(([, { sql }]) => sql), ...edits, ...pauses].join(';\n'), { timezone, placement });
 }
 
 /**

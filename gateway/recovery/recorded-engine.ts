@@ -2,14 +2,16 @@ import { Engine, type EngineOptions, type Pace } from '../../runtime/engine.js';
 import type { Batch, Rejection } from '../../runtime/input/batch.js';
 import type { ClockReading, Hold } from '../../runtime/input/watermark.js';
 import type { Program } from '../../runtime/planning/compile.js';
+import type { Delivery, Receipt } from '../../runtime/tree/delivery.js';
+import type { Placement } from '../../runtime/tree/route.js';
 import type { Row } from '../../runtime/values.js';
 import { STEP_MIN_MS } from '../steady-clock.js';
 import type { Call, PlainMethod } from './calls.js';
 
 export interface Recorder {
-  /** The clocks at the last call before this start, and now. */
+  /** The clocks at the last call before this start. */
   readonly lastClock: ClockReading | undefined;
-  readonly clock: ClockReading;
+  readClock(): ClockReading;
   record(call: Call): void;
   /** The engine has had no part in the time from `fromMs` to `toMs`. */
   onGap(fromMs: number, toMs: number): void;
@@ -29,7 +31,7 @@ export class RecordedEngine extends Engine {
   constructor(program: Program, options: EngineOptions, recorder: Recorder) {
     super(program, options);
     this.clock = recorder.lastClock;
-    this.#shiftMs = (recorder.lastClock?.monotonicMs ?? 0) - recorder.clock.monotonicMs;
+    this.#shiftMs = (recorder.lastClock?.monotonicMs ?? 0) - recorder.readClock().monotonicMs;
     this.#recorder = recorder;
   }
 
@@ -56,6 +58,17 @@ export class RecordedEngine extends Engine {
     const rejection = super.replaceTable(table, batches);
     if (rejection === undefined) this.#recorder.record({ kind: 'replace', table, batches });
     return rejection;
+  }
+
+  override gather(query: string, delivery: Delivery, hostClock = this.#recorder.readClock()): Receipt {
+    const clock = this.#follow(hostClock);
+    // One for a query that is not gathered is refused, and changes nothing.
+    if (this.gathers(query)) this.#recorder.record({ kind: 'gather', query, delivery, clock });
+    return super.gather(query, delivery, clock);
+  }
+
+  override place(placement: Placement): void {
+    super.place(...this.#recorded('place', placement));
   }
 
   override execute(sql: string): string[] {

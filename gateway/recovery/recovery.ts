@@ -6,13 +6,14 @@ import type { ClockReading } from '../../runtime/input/watermark.js';
 import type { Program } from '../../runtime/planning/compile.js';
 import { Packer, Unpacker } from '../../runtime/saving/packing.js';
 import { formatDuration, formatTime, MINUTE_MS } from '../../runtime/time.js';
+import { placed } from '../../runtime/tree/placement.js';
 import type { Log } from '../log.js';
 import type { SteadyClock } from '../steady-clock.js';
 import type { Journal } from '../store/journal.js';
 import type { Gap, StoreStatus } from '../store/status.js';
 import type { Store } from '../store/store.js';
 import { type Call, CallWriter } from './calls.js';
-import { definitionsOf, editsOf, type Start, withAmendments } from './programs.js';
+import { definitionsOf, editsOf, type Start, withAmendments, withProgram } from './programs.js';
 import { RecordedEngine, type Recorder } from './recorded-engine.js';
 import { Redo, type Standing } from './redo.js';
 
@@ -43,23 +44,29 @@ export class Recovery implements Diarist {
   readonly #logbook: Logbook;
   readonly #host: RecoveryHost;
 
-  constructor(filed: Program, options: EngineOptions, host: RecoveryHost) {
+  /** A root that learns from its children what to gather `keepsGathered`, and so starts with what it gathered last. */
+  constructor(filed: Program, options: EngineOptions, host: RecoveryHost, { keepsGathered = false } = {}) {
     const { clock, log, journal } = host;
     const startedMs = clock.read().monotonicMs;
     const definitions = definitionsOf(filed);
-    const start: Start = {
-      engineName: options.name,
-      memoryBytes: options.memoryBytes,
-      timezone: filed.catalog.zone?.name,
-      filed: definitions,
-      running: definitions,
-      edits: editsOf(filed),
-    };
+    const start = withProgram(
+      {
+        engineName: options.name,
+        memoryBytes: options.memoryBytes,
+        timezone: filed.catalog.zone?.name,
+        filed: definitions,
+        running: definitions,
+        edits: editsOf(filed),
+      },
+      filed,
+    );
     this.#host = host;
     this.#logbook = journal.logbook('engine');
     const last = this.#recall(start, options);
-    const program = withAmendments(filed, last.start, (message) => log('warn', message));
-    this.#start = { ...start, running: definitionsOf(program) };
+    const amended = withAmendments(filed, last.start, (message) => log('warn', message));
+    const gathered = keepsGathered ? last.start.placement?.gathered : undefined;
+    const program = gathered === undefined ? amended : placed(amended, { ...amended.placement, gathered });
+    this.#start = withProgram(start, program);
     if (last.clock !== undefined) clock.resumeFrom(last.clock.wallMs);
     this.engine = this.#restore(program, options, last);
     this.#record({ kind: 'start', start: this.#start });
@@ -93,7 +100,7 @@ export class Recovery implements Diarist {
   summary(): Uint8Array {
     const { clock, program } = this.engine;
     const packer = new Packer();
-    packer.text(JSON.stringify({ start: { ...this.#start, running: definitionsOf(program) }, clock }));
+    packer.text(JSON.stringify({ start: withProgram(this.#start, program), clock }));
     packer.bytes(this.engine.snapshot());
     return packer.take();
   }
@@ -117,7 +124,7 @@ export class Recovery implements Diarist {
   #restore(program: Program, options: EngineOptions, { snapshot, clock }: Standing): RecordedEngine {
     const recorder = (): Recorder => ({
       lastClock: clock,
-      clock: this.#host.clock.read(),
+      readClock: () => this.#host.clock.read(),
       record: (call) => this.#record(call),
       onGap: (fromMs, toMs) => this.#noteGap(fromMs, toMs),
     });

@@ -2,7 +2,7 @@ import { Engine, type EngineOptions } from '../../runtime/engine.js';
 import { messageOf } from '../../runtime/errors.js';
 import type { ClockReading } from '../../runtime/input/watermark.js';
 import { type Call, readCalls } from './calls.js';
-import { definitionsOf, programOf, type Start } from './programs.js';
+import { programOf, type Start, withProgram } from './programs.js';
 
 /** Where an engine had got to. */
 export interface Standing {
@@ -13,7 +13,14 @@ export interface Standing {
 
 const ignore = (): void => {};
 /** Whatever these calls led to was committed along with them. */
-const SILENT = { onResult: ignore, onStatus: ignore, onUntimely: ignore, onUnmatched: ignore, onStopped: ignore };
+const SILENT = {
+  onResult: ignore,
+  onStatus: ignore,
+  onUntimely: ignore,
+  onUnmatched: ignore,
+  onStopped: ignore,
+  onWindow: ignore,
+};
 
 /** Brings a snapshot up to date, by making again the calls that followed it. */
 export class Redo {
@@ -34,7 +41,7 @@ export class Redo {
 
   get #start(): Start {
     const { start } = this.#standing;
-    return this.#engine === undefined ? start : { ...start, running: definitionsOf(this.#engine.program) };
+    return this.#engine === undefined ? start : withProgram(start, this.#engine.program);
   }
 
   take(entry: Uint8Array): void {
@@ -65,6 +72,7 @@ export class Redo {
     if ('clock' in call) this.#standing = { ...this.#standing, clock: call.clock };
     if (call.kind === 'push') engine.push(call.batch, call.clock);
     else if (call.kind === 'replace') engine.replaceTable(call.table, call.batches);
+    else if (call.kind === 'gather') engine.gather(call.query, call.delivery, call.clock);
     else if (call.kind === 'plain') this.#makePlain(engine, call);
     else {
       do engine.tick(call.clock);

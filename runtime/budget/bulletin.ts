@@ -1,5 +1,6 @@
 import type { Node } from '../graph.js';
 import type { Run, Workings } from '../run.js';
+import { isForAlert } from '../tree/reports.js';
 import { blinds, DESCRIPTIONS, degradationsOf, namesIn } from './degradations.js';
 import type { StatusEvent } from './status-stream.js';
 
@@ -36,7 +37,7 @@ export class Bulletin {
     if (workMax < Infinity) return;
     const isImpaired =
       event === 'restarted' || event === 'stopped' || (event !== 'exact' && namesIn(degradations).some(blinds));
-    this.#announce({ query: query.name, event, detail, blind: query.kind === 'alert' && isImpaired });
+    this.#announce({ query: query.name, event, detail, blind: isForAlert(query) && isImpaired });
   }
 
   /** Whatever was said of this query no longer holds. */

@@ -17,6 +17,8 @@ export class Lapses {
   /** or has rows that stand for others, for up to `weight` each. */
   sampledUntilMs = -Infinity;
   weight = 1;
+  /** The same for rows that are of only part of their window, which are exact all the same. The step that sets it saves it. */
+  partialUntilMs = -Infinity;
   /** How far its output had got when these were last looked at, so that a short one is not missed. */
   lookedAtMs = -Infinity;
   /** Its window is held in panes that are wider than its steps. */
@@ -63,7 +65,9 @@ export class Lapses {
 
   /** Whether its output at an instant lacks rows, or depends on some that were lost. */
   lacksRowsAt(timeMs: number): boolean {
-    return this.gapAt(timeMs, true) !== undefined;
+    const isPartial = ({ lapses, spanMs }: { lapses: Lapses; spanMs: number }): boolean =>
+      lapses.partialUntilMs + Math.max(0, spanMs - 1) >= timeMs;
+    return this.gapAt(timeMs, true) !== undefined || this.partialUntilMs >= timeMs || this.#inherited.some(isPartial);
   }
 
   /** Why rows may be missing from what it holds at an instant. An overflow loses none for a step that keeps that apart. */

@@ -62,7 +62,8 @@ export function planWarmUp(
   const hasPast = overPlans<boolean>(
     (plan, of) => spliceOf(plan)?.kept !== undefined || (plan.kind !== 'source' && plan.inputs.every(of)),
   );
-  const isShared = (plan: Plan): boolean => holdsItsRows(plan) && graph.running(plan) !== undefined;
+  const isShared = (plan: Plan): boolean =>
+    (holdsItsRows(plan) || plan.kind === 'panes') && graph.running(plan) !== undefined;
   const isHeld = (plan: Plan): boolean => {
     const store = plan.kind === 'window' ? graph.running(plan.inputs[0]) : undefined;
     return (

@@ -3,7 +3,11 @@ import { refuse } from '../errors.js';
 import type { Functions } from '../functions/registry.js';
 import { foldName, suggest } from '../names.js';
 import type { Plan } from '../planning/plan.js';
+import type { Query } from '../planning/query.js';
 import { persistOptional, type Tape } from '../saving/tape.js';
+import { type Delivery, earliestOf, type Receipt } from '../tree/delivery.js';
+import { isGathering } from '../tree/gathered.js';
+import { createGathering, Gathering } from '../tree/gathering.js';
 import { Batch } from './batch.js';
 import { Gaps } from './gaps.js';
 import type { StreamSchema } from './schema.js';
@@ -47,17 +51,27 @@ export class Inputs {
   /** Does nothing for one that is declared already. */
   declare(schema: StreamSchema): void {
     if (this.#byName.has(foldName(schema.name))) return;
-    const input =
-      schema.kind === 'table' ? new Table(schema, this.#context) : new Source(schema, this.#context, this.gaps);
+    const input = this.#create(schema);
     this.#byName.set(foldName(schema.name), input);
     if (input instanceof Table) this.tables.push(input);
     else this.sources.push(input);
     this.beginLate(input);
   }
 
-  /** For one that was not there when time started. */
+  /** For one that was not there when time started. A hidden source starts where the streams that it stands for have got to. */
   beginLate(input: Source | Table): void {
-    if (this.startMs !== undefined) begin(input, this.tableTimeMs);
+    if (this.startMs === undefined) return;
+    const lagMs = input instanceof Gathering ? input.schema.latenessMs : 0;
+    input.begin(lagMs === 0 ? this.tableTimeMs : Math.max(this.startMs, this.tableTimeMs - lagMs));
+  }
+
+  /** Lets go of the hidden sources that are no longer wanted. */
+  retire(isWanted: (name: string) => boolean): void {
+    for (const source of this.sources.filter((each) => each instanceof Gathering && !isWanted(each.schema.name))) {
+      this.sources.splice(this.sources.indexOf(source), 1);
+      this.#byName.delete(foldName(source.schema.name));
+      source.account.close();
+    }
   }
 
   named(name: string): Source | Table {
@@ -89,7 +103,7 @@ export class Inputs {
   start(timeMs: number): void {
     if (this.startMs !== undefined || !Number.isFinite(timeMs)) return;
     this.startMs = Math.floor(timeMs);
-    for (const input of this.#byName.values()) begin(input, this.startMs);
+    for (const input of this.#byName.values()) input.begin(this.startMs);
     // The first instant is completed at once, so that what is computed from tables is there for the first reading.
     this.#advanceTables(this.startMs + 1);
   }
@@ -109,6 +123,19 @@ export class Inputs {
       this.#advanceTables(Math.max(input.watermark.valueMs, clock?.wallMs ?? input.lastReadingMs + 1));
       this.drain(this.tickRowsMax < Infinity ? 0 : Infinity);
     }
+  }
+
+  /** All that a delivery completes takes effect at once, whatever the pace. */
+  gather(source: Gathering, query: Query, delivery: Delivery, clock: ClockReading | undefined): Receipt {
+    if (this.startMs === undefined) this.start(clock?.wallMs ?? earliestOf(delivery));
+    this.#advanceTables(clock?.wallMs ?? -Infinity);
+    const receipt = source.gather(delivery, { query, clock, nowMs: clock?.wallMs ?? this.tableTimeMs });
+    this.#advanceTables(source.watermark.valueMs);
+    while (source.isBehind) {
+      this.#sweeping(() => source.releaseSlice(Infinity));
+      this.#context.onSlice();
+    }
+    return receipt;
   }
 
   /** Puts an event on the status stream, once the slice under way has ended. */
@@ -140,7 +167,7 @@ export class Inputs {
   level(streams: readonly string[]): boolean {
     const marks = streams.map((stream) => this.source(stream).watermark);
     const foremostMs = Math.max(...marks.map(({ valueMs }) => valueMs));
-    const behind = marks.filter(({ valueMs }) => valueMs < foremostMs);
+    const behind = marks.filter(({ valueMs, ceilingMs }) => valueMs < Math.min(foremostMs, ceilingMs));
     for (const watermark of behind) watermark.raise(foremostMs);
     return behind.length > 0;
   }
@@ -174,11 +201,10 @@ export class Inputs {
 
   /** How long until the clock alone completes an instant for all of some streams, and for the tables. */
   waitMs(instantMs: number, streams: readonly string[], clock: ClockReading): number {
-    // A held stream waits for its readings, or to be let go.
-    if (streams.some((stream) => this.source(stream).watermark.isStill)) return Infinity;
-    return (
-      instantMs + 1 - Math.min(clock.wallMs, ...streams.map((stream) => this.source(stream).watermark.runningMs(clock)))
-    );
+    const marks = streams.map((stream) => this.source(stream).watermark);
+    // A held stream waits for its readings, or to be let go, and a hidden one for its next window.
+    if (marks.some(({ isStill, ceilingMs }) => isStill || instantMs >= ceilingMs)) return Infinity;
+    return instantMs + 1 - Math.min(clock.wallMs, ...marks.map((watermark) => watermark.runningMs(clock)));
   }
 
   persist(tape: Tape): void {
@@ -186,6 +212,13 @@ export class Inputs {
     this.tableTimeMs = tape.number(this.tableTimeMs);
     this.tickRowsMax = tape.number(this.tickRowsMax);
     this.gaps.persist(tape);
+  }
+
+  #create(schema: StreamSchema): Source | Table {
+    if (schema.kind === 'table') return new Table(schema, this.#context);
+    return isGathering(schema)
+      ? createGathering(schema, this.#context, this.gaps)
+      : new Source(schema, this.#context, this.gaps);
   }
 
   #advanceTables(toMs: number): void {
@@ -223,13 +256,9 @@ export class Inputs {
 
   #refuse(name: string, inputs: readonly (Source | Table)[], what: string): never {
     const known = inputs
+      .filter((input) => !(input instanceof Gathering))
       .map(({ schema }) => schema.name)
       .filter((other) => other !== '' && other !== STATUS_STREAM.name);
     return refuse('unknown-name', undefined, `no ${what} named ${name} is declared`, suggest(name, known));
   }
-}
-
-function begin(input: Source | Table, startMs: number): void {
-  if (input instanceof Table) input.begin(startMs);
-  else input.startMs = Math.min(input.startMs, startMs);
 }

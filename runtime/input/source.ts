@@ -13,7 +13,7 @@ import { Survey } from './survey.js';
 import { type ClockReading, Watermark } from './watermark.js';
 
 /** A reading further ahead of the wall clock than this is turned away. */
-const AHEAD_MAX_MS: number = MINUTE_MS;
+export const AHEAD_MAX_MS: number = MINUTE_MS;
 /** Readings go in by slices, between which the budget is looked at. A small budget has smaller ones. */
 export const SLICE_ROWS_MAX = 256;
 const SLICE_ROWS_MIN = 16;
@@ -94,12 +94,12 @@ export class Source {
   startMs = Infinity;
   /** The first instant that has not been called complete. It trails the watermark while readings wait their turn. */
   releasedToMs = -Infinity;
+  protected readonly rowsAllowed: number;
   #hasBegun = false;
   #rowsMax: number;
   #slice: Float64Array | undefined;
   readonly #tally = { ...NO_COUNTS };
   readonly #buffer: ReorderBuffer;
-  readonly #rowsAllowed: number;
   readonly #context: SourceContext;
   readonly #gaps: Gaps;
 
@@ -107,6 +107,7 @@ export class Source {
     readonly schema: StreamSchema,
     context: SourceContext,
     gaps: Gaps,
+    followsClock = schema.timeColumn === undefined,
   ) {
     const { columns, unique } = schema;
     const { budget } = context;
@@ -115,7 +116,7 @@ export class Source {
     this.account.ceiling = undefined;
     this.ordered = new Outlet(this.account, columns.length, context.onFault);
     this.arrivals = new Outlet(this.account, columns.length, context.onFault);
-    this.watermark = new Watermark(schema.latenessMs, schema.timeColumn === undefined);
+    this.watermark = new Watermark(schema.latenessMs, followsClock);
     this.survey = new Survey(schema, this.account, context.surveys ? context.pools : undefined);
     this.ordered.connect(this.survey);
     this.sliceRows = Math.max(
@@ -124,7 +125,7 @@ export class Source {
     );
     this.#buffer = new ReorderBuffer(this.account, this.ordered.stride);
     this.duplicates = unique && new Duplicates(this.account, unique.columns, unique.withinMs);
-    this.#rowsMax = this.#rowsAllowed = Math.floor(context.reorderBytesMax / this.#rowBytes);
+    this.#rowsMax = this.rowsAllowed = Math.floor(context.reorderBytesMax / this.#rowBytes);
     this.#context = context;
     this.#gaps = gaps;
   }
@@ -152,7 +153,7 @@ export class Source {
   }
 
   get isNarrowed(): boolean {
-    return this.#rowsMax < this.#rowsAllowed;
+    return this.#rowsMax < this.rowsAllowed;
   }
 
   /** Counts start afresh, from the readings that wait. */
@@ -167,6 +168,10 @@ export class Source {
 
   get #rowBytes(): number {
     return this.ordered.stride * Float64Array.BYTES_PER_ELEMENT;
+  }
+
+  begin(startMs: number): void {
+    this.startMs = Math.min(this.startMs, startMs);
   }
 
   /** The next instant that is waiting for the watermark to pass it. */
@@ -247,9 +252,17 @@ export class Source {
 
   recover(spareBytes: number): void {
     this.#rowsMax = Math.min(
-      this.#rowsAllowed,
+      this.rowsAllowed,
       Math.max(this.#rowsMax, this.#buffer.length + Math.floor(spareBytes / this.#rowBytes)),
     );
+  }
+
+  /** Takes in rows that are in order among themselves and not late, and leaves the watermark where it is. */
+  protected queue(rows: Float64Array): void {
+    this.startMs = Math.min(this.startMs, rows[TIME]);
+    this.lastReadingMs = Math.max(this.lastReadingMs, rows[rows.length - this.ordered.stride + TIME]);
+    this.#tally.received += rows.length / this.ordered.stride;
+    this.#buffer.add(rows, 0, rows.length);
   }
 
   #hold(rows: Float64Array, start: number, end: number, clock: ClockReading | undefined): void {

@@ -27,6 +27,8 @@ const GAP_GRACE_MS = 30 * SECOND_MS;
 export class Watermark {
   valueMs = -Infinity;
   hold: Hold | undefined;
+  /** It is not raised past this. */
+  ceilingMs = Infinity;
   #newestMs = -Infinity;
   /** When the newest reading came, by the monotonic clock. */
   #newestCameMs: number | undefined;
@@ -75,7 +77,7 @@ export class Watermark {
   }
 
   raise(toMs: number): void {
-    if (toMs > this.valueMs) this.valueMs = toMs;
+    this.valueMs = Math.max(this.valueMs, Math.min(toMs, this.ceilingMs));
   }
 
   persist(tape: Tape): void {

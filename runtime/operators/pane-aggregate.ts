@@ -79,6 +79,7 @@ export class PaneAggregate extends UnaryOperator {
 
   /** A window leaves out its own boundary, so a cut is settled before the rows of its instant, not after. */
   push(rows: Float64Array, start: number, end: number): void {
+    for (const watcher of this.#recent?.watchers ?? []) watcher.push(rows, start, end);
     for (let at = start; at < end; at = this.#groups.addRun(rows, at, end, TIME, this.#cutMs + this.#lagMs)) {
       const timeMs = rows[at + TIME] - this.#lagMs;
       this.#groups.relieveIfTight();
@@ -195,7 +196,9 @@ export class PaneAggregate extends UnaryOperator {
     const states = estimator.encode(state, stateAt);
     const doubts = (blur ? bitOf('panes') : 0) | (weight ? bitOf('sampling') : 0) | (gap ? bitOf(gap) : 0);
     const fresh = closed && (group === NONE ? states : this.#fresh);
-    return { states, start: this.#calendar.startOf(timeMs), fresh, doubts: doubts || undefined };
+    const sampling = weight === undefined ? undefined : estimator.encodeSampling(state, stateAt, weight);
+    const start = this.#calendar.startOf(timeMs);
+    return { states, start, fresh, doubts: doubts || undefined, sampling, isEmpty: group === NONE };
   }
 
   #isBoundary(timeMs: number): boolean {

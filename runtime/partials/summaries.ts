@@ -12,6 +12,8 @@ import type { Pane } from './pane.js';
 
 export type Precision = SynopsisContext['precision'];
 
+export const WHOLE: Precision = { exactMax: Infinity };
+
 type Encoded = Pick<Pane, 'states' | 'doubts'>;
 
 /** Works on the encoded states of a pane aggregate, outside any operator. With no `pools` it has its own. */
@@ -59,6 +61,12 @@ export class Summaries {
       : undefined;
   }
 
+  /** Those of a group with no readings. */
+  emptyStates(): unknown[] {
+    this.#empty();
+    return this.estimator.encode(this.#scratch, 0);
+  }
+
   isSound(group: Encoded): boolean {
     return this.#load(group) !== undefined;
   }
@@ -82,8 +90,12 @@ export class Summaries {
   }
 
   #load(group: Encoded): number | undefined {
+    this.#empty();
+    return this.merge(this.#scratch, 0, group);
+  }
+
+  #empty(): void {
     this.estimator.summary.release(this.#scratch, 0);
     this.estimator.summary.empty(this.#scratch, 0);
-    return this.merge(this.#scratch, 0, group);
   }
 }

@@ -1,6 +1,6 @@
 /** Where a plan can go on with a sample of its readings, and still put bounds on what it gives. */
 import { declaredBehind } from './origins.js';
-import { makePlan, type Plan } from './plan.js';
+import { makePlan, overPlans, type Plan } from './plan.js';
 
 const ROW_WISE: readonly Plan['kind'][] = ['filter', 'project', 'stream', 'store', 'entries'];
 
@@ -21,7 +21,15 @@ export function sampled(plan: Plan, priority: number | undefined, otherwise: rea
   return makePlan({ kind: 'sample', priority, keys: own.length > 0 ? own : otherwise }, [plan]);
 }
 
+/** Whether a step may give rows with weights, as those that are forwarded from other gateways may have too. */
+export function isWeighted(top: Plan): boolean {
+  return overPlans<boolean>((plan, of) => {
+    if (plan.kind === 'sample' || (plan.kind === 'gathered' && plan.steps === undefined)) return true;
+    return ['filter', 'project', 'stamp', 'stream', 'union'].includes(plan.kind) && plan.inputs.some(of);
+  })(top);
+}
+
 /** Whether a step's rows may come with weights. */
 export function isSampled({ inputs: [input] }: Plan): boolean {
-  return input.kind === 'sample' || (['filter', 'project', 'stamp'].includes(input.kind) && isSampled(input));
+  return isWeighted(input);
 }

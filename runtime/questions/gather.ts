@@ -39,7 +39,8 @@ export class Gatherer {
   /** The steps of the views that the question names. */
   readonly #inViews = new Set<string>();
   readonly #needsWholePast = overPlans<boolean>(
-    (plan, of) => plan.kind === 'source' || (plan.kind !== 'window' && plan.kind !== 'entries' && plan.inputs.some(of)),
+    (plan, of) =>
+      plan.kind === 'source' || (!['window', 'entries', 'editions'].includes(plan.kind) && plan.inputs.some(of)),
   );
   readonly #query: Query;
   readonly #timeMs: number;

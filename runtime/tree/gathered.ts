@@ -7,7 +7,7 @@ import type { Column } from '../values.js';
 import type { Route } from './route.js';
 
 /** A hidden source's last column. A row that is a `HEAD` only says that a window or an edition follows. */
-export const MARKS = { HEAD: 1, REVISED: 2, PARTIAL: 4 } as const;
+export const MARKS = { HEAD: 1, REVISED: 2, PARTIAL: 4, OVERFLOWED: 8, TRUNCATED: 16 } as const;
 
 /** No name that a user can write starts so. */
 const PREFIX = 'weir_gathered ';
@@ -57,7 +57,7 @@ export function gatheringOf(route: Route, waitMs: number): GatheringSchema {
     columns: [...columnsOf(route), ...own].map(asStreamColumn),
     key: [],
     timeColumn: undefined,
-    latenessMs: route.kind === 'view' ? 0 : route.latenessMs + (route.kind === 'rows' ? waitMs : 0),
+    latenessMs: route.latenessMs + (route.kind === 'rows' ? waitMs : 0),
     retainMs: 0,
     limits: {},
     route,

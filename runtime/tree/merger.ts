@@ -1,6 +1,6 @@
 import { bitOf, type Method } from '../estimates/estimate.js';
 import type { Functions } from '../functions/registry.js';
-import { type Precision, Summaries } from '../partials/summaries.js';
+import { type Precision, Summaries, WHOLE } from '../partials/summaries.js';
 import { originOf } from '../planning/origins.js';
 import type { Plan, PlanOf } from '../planning/plan.js';
 import { Slab } from '../state/slab.js';
@@ -12,7 +12,6 @@ import type { Group, WindowState } from './window-state.js';
 const BYTES_MAX = 16 * 1024 * 1024;
 /** A group travels with so many distinct values at most, and past that as a synopsis. Each later one is for lack of room. */
 const PRECISIONS: readonly Precision[] = [{ exactMax: 1024 }, { exactMax: 128 }, { exactMax: 32, binsMax: 256 }];
-export const WHOLE: Precision = { exactMax: Infinity };
 /** New keys may fill this share of the limit. The rest is for the synopses of those that are in to grow. */
 const KEYS_SHARE = 3 / 4;
 /** An entry, its place in the map, and its key. */
