@@ -7,32 +7,45 @@ import { Engine } from '../runtime/engine.js';
 import { type Problem, refuse } from '../runtime/errors.js';
 import { namesOf } from '../runtime/names.js';
 import type { Program } from '../runtime/planning/compile.js';
-import { describeForecast, explain } from '../runtime/planning/explain.js';
+import { describeForecast, type Explanation, explain } from '../runtime/planning/explain.js';
 import { Budget } from '../runtime/state/memory.js';
 import { EXIT_OK } from './exit.js';
-import { compileFile, printWarnings } from './queries-file.js';
+import { loadProject } from './project.js';
+import { printWarnings } from './queries-file.js';
 
 /** Validates a config with its queries, or queries alone, and lists what they define. */
-export async function check(file: string): Promise<number> {
-  const isConfig = /\.(ya?ml|json)$/i.test(file);
-  const setup = isConfig ? (await import('../gateway/config/load.js')).loadSetup(file) : undefined;
-  const program = setup?.program ?? compileFile(file);
-  const warnings = [...(setup ?? program).warnings];
+export async function check(file: string, { uplink }: { uplink?: string } = {}): Promise<number> {
+  const { setup, program, ...project } = await loadProject(file, uplink);
+  const warnings = [...project.warnings];
+  const explanations = explain(program);
   const memoryBytes = setup && (setup.memoryBytes ?? DEFAULT_MEMORY_BYTES);
-  const memoryLines = checkMemory(program, memoryBytes, warnings);
+  const memoryLines = checkMemory(program, explanations, memoryBytes, warnings);
   // Only an engine can tell whether a table's rows, written or loaded, fit its limits and the budget.
   const engine = new Engine(program, { memoryBytes, onResult() {}, onStopped() {} });
   const tableLines = await checkTables(setup?.tables ?? [], engine, warnings);
   printWarnings(warnings);
-  const lines = [...describeProgram(program), ...tableLines, ...(setup ? describeWiring(setup) : []), ...memoryLines];
+  const tierLines = explanations.flatMap(({ query, tree: { where } }) =>
+    where === null ? [] : `tier    ${query}: ${where}`,
+  );
+  const lines = [
+    ...describeProgram(program),
+    ...tableLines,
+    ...(setup ? describeWiring(setup) : []),
+    ...tierLines,
+    ...memoryLines,
+  ];
   lines.push(`${file} is valid${warnings.length > 0 ? `, with ${plural(warnings.length, 'warning')}` : ''}`);
   process.stdout.write(`${lines.map(printable).join('\n')}\n`);
   return EXIT_OK;
 }
 
 /** Adds to `warnings` for an EXACT query that the budget may stop. */
-function checkMemory(program: Program, budgetBytes: number | undefined, warnings: Problem[]): string[] {
-  const forecasts = explain(program);
+function checkMemory(
+  program: Program,
+  forecasts: readonly Explanation[],
+  budgetBytes: number | undefined,
+  warnings: Problem[],
+): string[] {
   const lines = forecasts.map((forecast) => `memory  ${forecast.query}: ${describeForecast(forecast)}`);
   if (budgetBytes === undefined) return lines;
   const easyBytes = new Budget(budgetBytes).bytesAt('easy');

@@ -35,6 +35,8 @@ const sizeOption = (written: string): number => {
   return parseBytes(written);
 };
 const urlOption = (): Option => new Option('--url <url>', "the gateway's API (default: http://127.0.0.1:8780)");
+const uplinkOption = (): Option =>
+  new Option('--uplink <queries>', 'as if these were sent to a parent, as in per_minute,hot');
 const textOrJsonOption = (): Option => new Option('--format <format>', 'default: text').choices(['text', 'json']);
 
 // Each command is loaded only when it is called, so that none pays for another's libraries.
@@ -128,16 +130,18 @@ weir
 
 weir
   .command('explain')
-  .description('draw the plan of each query, and tell the most memory that it can take')
-  .argument('<queries>', 'the queries file')
+  .description('draw the plan of each query, and tell the most memory that it can take and what it sends up a tree')
+  .argument('<file>', 'a .sql file or a .yaml config')
+  .addOption(uplinkOption())
   .addOption(textOrJsonOption())
-  .action(async (queries, options) => exitWith((await import('./explain.js')).explain(queries, options)));
+  .action(async (file, options) => exitWith((await import('./explain.js')).explain(file, options)));
 
 weir
   .command('check')
   .description('validate a config or a queries file without running it')
   .argument('[file]', 'a .yaml config or a .sql file', 'weir.yaml')
-  .action(async (file) => exitWith((await import('./check.js')).check(file)));
+  .addOption(uplinkOption())
+  .action(async (file, options) => exitWith((await import('./check.js')).check(file, options)));
 
 weir
   .command('init')

@@ -1,5 +1,7 @@
 import { formatBytes } from '../bytes.js';
+import { findByName } from '../names.js';
 import { type Forecast, forecast } from '../sizing/forecast.js';
+import { describeTreePart, explainTree, type TreePart } from '../tree/explain-tree.js';
 import { type Program, sizesOf } from './compile.js';
 import { describeStep } from './describe.js';
 import type { Discipline, Plan } from './plan.js';
@@ -23,12 +25,14 @@ export interface Explanation extends Forecast {
   readonly query: string;
   readonly kind: Query['kind'];
   readonly plan: ExplainedStep;
+  readonly tree: TreePart;
 }
 
 export function explain(program: Program): Explanation[] {
   const sizes = sizesOf(program);
   const ids = new Map<string, number>();
-  return program.queries.map((query) => {
+  const parts = explainTree(program, sizes);
+  return program.queries.map((query, index) => {
     const { name, kind, plan } = query;
     const given = new Set<string>();
     const explainStep = (step: Plan): ExplainedStep => {
@@ -50,7 +54,10 @@ export function explain(program: Program): Explanation[] {
       };
       return isRepeat ? explained : { ...explained, inputs: step.inputs.map(explainStep) };
     };
-    return { query: name, kind, ...forecast(query, sizes, program.catalog.functions), plan: explainStep(plan) };
+    // At the root, the aggregate of its own readings is no longer a part of the query's plan.
+    const route = findByName(program.routes, name);
+    const cost = forecast(query, sizes, program.catalog.functions, route?.kind === 'partials' ? [route.panes] : []);
+    return { query: name, kind, ...cost, plan: explainStep(plan), tree: parts[index] };
   });
 }
 
@@ -80,8 +87,12 @@ export function drawPlans(program: Program): string {
     });
     return [head + (holds.length > 0 ? `  [holds ${holds.join('; ')}]` : ''), ...below];
   };
-  const trees = explain(program).map(({ query, kind, plan, ...cost }) =>
-    [`${kind} ${query}`, ...draw(plan, '  ', '  '), `  memory: ${describeForecast(cost)}`].join('\n'),
+  const trees = explain(program).map(({ query, kind, plan, tree, ...cost }) =>
+    [
+      `${kind} ${query}`,
+      ...draw(plan, '  ', '  '),
+      ...[`memory: ${describeForecast(cost)}`, ...describeTreePart(tree)].map((line) => `  ${line}`),
+    ].join('\n'),
   );
   return `${trees.join('\n\n')}\n`;
 }

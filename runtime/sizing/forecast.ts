@@ -25,7 +25,8 @@ export interface Forecast {
   readonly reason: string;
 }
 
-export function forecast(query: Query, sizes: Sizes, functions: Functions): Forecast {
+/** `others` are plans that run for the query besides its own. */
+export function forecast(query: Query, sizes: Sizes, functions: Functions, others: readonly Plan[] = []): Forecast {
   const budget = new Budget();
   const feedOf = (plan: Plan) =>
     plan.inputs.length > 0 ? undefined : { outlet: new Outlet(new Account(), plan.names.length, rethrow) };
@@ -38,6 +39,7 @@ export function forecast(query: Query, sizes: Sizes, functions: Functions): Fore
     onFault: rethrow,
     feedOf,
   });
+  for (const plan of others) graph.add({ plan });
   for (const { plan } of [query, ...(query.alert?.watches ?? [])]) graph.add({ plan });
   for (const { plan } of graph.nodes) if (plan.folded && !query.standing?.isExact) graph.add({ plan: plan.folded });
 

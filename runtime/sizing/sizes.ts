@@ -7,6 +7,8 @@ import { findByName } from '../names.js';
 import { originOf } from '../planning/origins.js';
 import { isAggregation, overPlans, type Plan, type PlanOf } from '../planning/plan.js';
 import { HOUR_MS } from '../time.js';
+import { isGathering } from '../tree/gathered.js';
+import { ownPlanOf } from '../tree/route.js';
 import { sizeAggregation } from './aggregations.js';
 import {
   anyOf,
@@ -20,6 +22,7 @@ import {
   narrowedBy,
 } from './domains.js';
 import { ANY_RATE, distinctRows, type Flow, scaled, summed, times, within } from './flow.js';
+import { gatheredFlow, sizeEditions } from './gathered.js';
 import { sizeAttach, sizeJoin } from './joins.js';
 import type { Size, Sizing } from './size.js';
 
@@ -27,7 +30,7 @@ export class Sizes {
   readonly of: (plan: Plan) => Size = overPlans<Size>((plan, of) => {
     const inputs = plan.inputs.map(of);
     const [first] = inputs;
-    if (plan.kind === 'source' || plan.kind === 'table') return { records: 0, ...this.#declared(plan) };
+    if (plan.kind === 'source' || plan.kind === 'table') return { records: 0, ...this.#declared(plan, of) };
     const domains = this.#domainsOf(plan, of);
     const sizing = isAggregation(plan)
       ? sizeAggregation(plan, first, this.#functions)
@@ -46,8 +49,16 @@ export class Sizes {
     return findByName(this.#schemas, name) as StreamSchema;
   }
 
-  #declared({ name }: PlanOf<'source' | 'table'>): Flow {
+  /** The streams that a user declared and a plan's rows come of, also by way of other gateways. */
+  streamsBehind({ streams }: Plan): string[] {
+    const behind = (schema: StreamSchema): readonly string[] =>
+      isGathering(schema) ? ownPlanOf(schema.route).streams : [schema.name];
+    return [...new Set(streams.flatMap((name) => behind(this.schemaOf(name))))];
+  }
+
+  #declared({ name }: PlanOf<'source' | 'table'>, of: (plan: Plan) => Size): Flow {
     const schema = this.schemaOf(name);
+    if (isGathering(schema)) return gatheredFlow(schema, of(ownPlanOf(schema.route)));
     const { keysMax = Infinity, idleMs = Infinity, rate } = schema.limits;
     const domains = schema.columns.map(domainOfColumn);
     if (schema.kind === 'table') {
@@ -213,8 +224,10 @@ function sizeStep(plan: Plan, inputs: readonly Size[], domains: readonly Domain[
       const limits = keysOf(leading(first.domains.length));
       return { keyLimits: { ...limits, keysMax: limits.keysMax + (second?.rows ?? 0) } };
     }
+    case 'gathered':
+      return { rowsEach: first.rowsEach };
     case 'editions':
-      return { records: Infinity };
+      return sizeEditions(first);
     case 'store':
       return { rowsEach: first.rowsEach };
     default:

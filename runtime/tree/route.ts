@@ -1,6 +1,6 @@
 /** How a query's work is shared between a gateway and those above it. */
 import type { Steps } from '../calendar.js';
-import type { PlanOf } from '../planning/plan.js';
+import type { Plan, PlanOf } from '../planning/plan.js';
 import type { Column } from '../values.js';
 
 /** A gateway's part in a tree. Queries go by their folded names. */
@@ -39,6 +39,13 @@ export interface PartialsRoute extends Named {
 export interface ForwardRoute extends Named {
   readonly kind: 'rows' | 'view';
   readonly columns: readonly Column[];
+  /** What makes this gateway's own rows. */
+  readonly plan: Plan;
 }
 
 export type Route = PartialsRoute | ForwardRoute;
+
+/** What a gateway runs to make what it sends. */
+export function ownPlanOf(route: Route): Plan {
+  return route.kind === 'partials' ? route.panes : route.plan;
+}

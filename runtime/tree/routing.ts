@@ -147,6 +147,7 @@ class Router {
       fingerprint: fingerprintOfRows(this.#unsampled(false)),
       latenessMs: this.#latenessMs(),
       columns,
+      plan,
     };
     return { route, query, readable, assumptions: obstacles.assumptions };
   }

@@ -1,0 +1,127 @@
+/** Each query's part in a tree of gateways, for `weir explain` and `weir check`. */
+import { formatBytes } from '../bytes.js';
+import { foldName } from '../names.js';
+import { describeStep } from '../planning/describe.js';
+import { type Plan, stepsOf } from '../planning/plan.js';
+import type { Program } from '../planning/program.js';
+import type { Query } from '../planning/query.js';
+import type { Sizes } from '../sizing/sizes.js';
+import { type Traffic, trafficOf } from '../sizing/traffic.js';
+import type { Route } from './route.js';
+import { type Routing, routingOf } from './routing.js';
+import { type Tier, tiersOf } from './tiers.js';
+
+export interface Split extends Traffic {
+  readonly route: Route['kind'];
+  readonly fingerprint: string;
+  /** What each gateway does with its own readings, and what the root then does. */
+  readonly leaves: string;
+  readonly root: string;
+}
+
+export interface TreePart {
+  /** Where its results are made; null if the program is in no tree. */
+  readonly tier: 'root' | 'each' | null;
+  /** The same in words. */
+  readonly where: string | null;
+  readonly isSent: boolean;
+  /** How it is shared out, or would be if it were sent. */
+  readonly split: Split | null;
+  /** Why it has no split. */
+  readonly whyNot: string | null;
+}
+
+const CARGO: Readonly<Record<Route['kind'], string>> = { partials: 'partials', rows: 'rows', view: 'editions' };
+
+/** In the order of the program's queries. */
+export function explainTree(program: Program, sizes: Sizes): TreePart[] {
+  const listed = [...program.placement.sent, ...program.placement.gathered];
+  const tiers = tiersOf(program, listed);
+  return program.queries.map((query) => {
+    const tier = tiers.get(foldName(query.name)) as Tier;
+    const routing = routingOf(program, query.name);
+    return {
+      tier: listed.length === 0 ? null : tier.kind === 'sent' || tier.kind === 'root' ? 'root' : 'each',
+      where: listed.length === 0 ? null : whereOf(query, tier),
+      isSent: tier.kind === 'sent',
+      split: 'route' in routing ? splitOf(routing, sizes, program) : null,
+      whyNot: 'route' in routing ? null : routing.message,
+    };
+  });
+}
+
+function whereOf({ kind }: Query, tier: Tier): string {
+  switch (tier.kind) {
+    case 'sent':
+      return `at the root, from the ${CARGO[tier.routing.route.kind]} that every gateway sends`;
+    case 'root':
+      return `at the root, over the whole tree's ${tier.sent.join(' and ')}`;
+    case 'each':
+      return `on each gateway, over its own readings${kind === 'alert' ? ', and its notices pass up' : ''}`;
+    case 'mixed':
+      return `on each gateway, over its own ${tier.streams.join(' and ')}; only the root has the whole of ${tier.sent.join(' and ')}`;
+  }
+}
+
+function splitOf({ route, query }: Routing, sizes: Sizes, { catalog }: Program): Split {
+  const common = { route: route.kind, fingerprint: route.fingerprint, ...trafficOf(route, sizes, catalog.functions) };
+  if (route.kind !== 'partials') {
+    const root =
+      route.kind === 'rows' ? "put every gateway's rows in order of time" : "pool each gateway's latest rows";
+    return { ...common, leaves: describeWork(stepsOf(route.plan)).join('; ') || 'pass every reading on', root };
+  }
+  const steps = stepsOf(query.plan);
+  const below = new Set(stepsOf(route.panes.inputs[0]).map(({ fingerprint }) => fingerprint));
+  const above = steps.filter(
+    ({ kind, fingerprint }) => kind !== 'panes' && kind !== 'window' && !below.has(fingerprint),
+  );
+  return {
+    ...common,
+    leaves: describeWork(stepsOf(route.panes)).join('; '),
+    root: ['merge the groups', ...describeWork(above)].join('; '),
+  };
+}
+
+/** Those that only carry or arrange rows. */
+const UNSAID: readonly Plan['kind'][] = [
+  'source',
+  'sample',
+  'stamp',
+  'store',
+  'project',
+  'net',
+  'rstream',
+  'keep',
+  'stream',
+];
+
+function describeWork(steps: readonly Plan[]): string[] {
+  return steps
+    .filter(({ kind, streams }) => streams.length > 0 && !UNSAID.includes(kind))
+    .map((step) => {
+      const tables = step.inputs.filter(({ streams }) => streams.length === 0).flatMap(stepsOf);
+      const names = tables.flatMap((each) => (each.kind === 'table' && each.name) || []);
+      const { detail } = describeStep(step);
+      return names.length > 0 ? `look up ${names.join(' and ')}` : `${step.kind}${detail && ` (${detail})`}`;
+    });
+}
+
+/** Bytes an hour against raw JSON, or as much of that as the declarations tell. */
+export function describeTraffic(split: Split): string {
+  const { route, bytesEach, bytesPerHour, bytesPerGroupHour, rawBytesEach, rawBytesPerHour } = split;
+  const hourly = (bytes: number): string => `${formatBytes(bytes)} an hour`;
+  let own = `about ${formatBytes(bytesEach)} for each row${route === 'view' ? ' of each edition' : ''}`;
+  if (bytesPerGroupHour !== null) own = `about ${hourly(bytesPerGroupHour)} for each group`;
+  if (bytesPerHour !== null) own = `about ${hourly(bytesPerHour)}${route === 'rows' ? ' if every reading passes' : ''}`;
+  const raw = rawBytesPerHour === null ? `${formatBytes(rawBytesEach)} a reading` : hourly(rawBytesPerHour);
+  const ratio = (rawBytesPerHour ?? 0) / (bytesPerHour ?? Infinity);
+  return `${own}, against ${raw} as raw JSON${ratio >= 2 ? `: ${Number(ratio.toPrecision(2))} times fewer` : ''}`;
+}
+
+export function describeTreePart({ where, isSent, split }: TreePart): string[] {
+  if (where === null)
+    return split === null ? [] : [`if uplinked: sends ${CARGO[split.route]}, ${describeTraffic(split)}`];
+  const details = split &&
+    isSent && [`leaves: ${split.leaves}`, `root: ${split.root}`, `uplink: ${describeTraffic(split)}`];
+  return [`tier: ${where}`, ...(details || [])];
+}
