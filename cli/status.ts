@@ -5,6 +5,7 @@ import { describeInputs } from '../gateway/inputs/status.js';
 import { describeOutput } from '../gateway/outbox/status.js';
 import type { GatewayStatus } from '../gateway/status.js';
 import { describeStore } from '../gateway/store/status.js';
+import { describeTree } from '../gateway/tree/status.js';
 import { formatBytes } from '../runtime/bytes.js';
 import type { QueryStatus } from '../runtime/status.js';
 import { EXIT_OK } from './exit.js';
@@ -40,6 +41,7 @@ function describeStatus(found: GatewayStatus): string[] {
     ...section('Alerts', describeAlerts(found.alerts)),
     ...section('Inputs', describeInputs(found.inputs)),
     ...section('Outputs', found.outputs.map(describeOutput)),
+    ...section('Tree', found.tree ? describeTree(found.tree) : []),
     ...section('History', describeHistory(found.history)),
     ...section('Store', describeStore(found.store)),
     ...section('Past a limit', describeExcesses(found)),

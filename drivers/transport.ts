@@ -104,3 +104,22 @@ export interface Ledger<Mark = unknown> extends Closable {
   /** Takes results as NDJSON, and returns once they would outlive a power cut. If it throws, they count as lost. */
   append(lines: Buffer, mark: Mark, isRepeat: boolean): void;
 }
+
+export interface ChannelEvents {
+  /** It is up once it has subscribed. */
+  onStatus(status: LinkStatus): void;
+  onMessage(topic: string, payload: Buffer, isRetained: boolean): void;
+  onRefused(topic: string, reason: string): void;
+  /** It is no longer busy. */
+  onRoom(): void;
+}
+
+/** Bytes to and from other gateways, by topic. A message may be lost, repeated or overtaken. */
+export interface Channel extends Closable {
+  /** So much is on its way to the broker that only what is urgent should follow. */
+  readonly isBusy: boolean;
+  /** As far as the broker has said. */
+  readonly payloadBytesMax: number;
+  /** While the link is down, it does nothing. */
+  publish(topic: string, payload: Buffer): void;
+}

@@ -29,6 +29,7 @@ import { Journal } from './store/journal.js';
 import { Store } from './store/store.js';
 import { TableWatch } from './table-watch.js';
 import type { Transports } from './transports.js';
+import type { Tree } from './tree/tree.js';
 import { Turns } from './turns.js';
 
 /** A dead uplink may never answer, and results wait for it anyway. */
@@ -60,15 +61,17 @@ export class Gateway {
   readonly #connections: Closable[] = [];
   readonly #outputs: GatewayOutputs;
   readonly #alerts: GatewayAlerts;
+  readonly #tree: Tree | undefined;
   readonly #watch: EngineWatch;
   readonly #turns: Turns;
+  #childrenHeard: Promise<void> | undefined;
   readonly #awaited: Promise<void>[] = [];
   readonly #setup: Setup;
   readonly #host: Host;
 
   /** Throws only for what no retry can mend, such as a port in use, and then leaves nothing open. */
   static async start(setup: Setup, host: Host): Promise<Gateway> {
-    const gateway = new Gateway(setup, host);
+    const gateway = new Gateway(setup, host, setup.tree && (await import('./tree/tree.js')).Tree);
     try {
       await gateway.#open();
     } catch (error) {
@@ -78,7 +81,7 @@ export class Gateway {
     return gateway;
   }
 
-  private constructor(setup: Setup, given: Host) {
+  private constructor(setup: Setup, given: Host, TreeOfGateways: typeof Tree | undefined) {
     const host = { ...given, clock: new SteadyClock(given.clock, given.log) };
     this.#setup = setup;
     this.#host = host;
@@ -102,26 +105,40 @@ export class Gateway {
       hold: (stream, hold) => this.#engine.hold(stream, hold),
       write: (result) => this.#write(result),
     });
-    this.#alerts = new GatewayAlerts(setup, {
-      ...common,
-      engine: () => this.#engine,
-      unusable: this.#inputs.unusable,
-      recipientsOf: (notice) => this.#outputs.recipientsOf(notice),
-    });
     this.#history = new History(setup.history, common);
+    const memoryBytes = setup.memoryBytes ?? DEFAULT_MEMORY_BYTES;
+    if (setup.tree !== undefined && TreeOfGateways !== undefined) {
+      this.#tree = new TreeOfGateways(setup.tree, {
+        ...common,
+        memoryBytes,
+        commitMs: setup.store.commitMs,
+        engine: () => this.#engine,
+        publish: (result) => this.#publish(result),
+        ownNotices: () => this.#alerts.ownNotices(),
+      });
+    }
     const options: EngineOptions = {
       ...this.#watch.listeners,
       name: setup.name,
-      memoryBytes: setup.memoryBytes ?? DEFAULT_MEMORY_BYTES,
+      memoryBytes,
       history: this.#history,
       surveys: true,
       refusesHoarding: true,
       wantsPanes: (query) => this.#outputs.wantsPanes(query),
       onResult: (result) => this.#write(result),
+      onWindow: (route, state) => this.#tree?.takeWindow(route, state),
     };
-    this.#recovery = new Recovery(setup.program, options, common);
+    this.#recovery = new Recovery(this.#tree?.place(setup.program) ?? setup.program, options, common);
     this.#engine = this.#recovery.engine;
     this.#pacer = new Pacer(this.#engine, host.clock, this.#recovery.noteWork);
+    this.#tree?.begin();
+    this.#alerts = new GatewayAlerts(setup, {
+      ...common,
+      engine: () => this.#engine,
+      childAlerts: this.#tree?.childAlerts,
+      unusable: this.#inputs.unusable,
+      recipientsOf: (notice) => this.#outputs.recipientsOf(notice),
+    });
   }
 
   /** The queries that have had to stop, with the reason. */
@@ -133,10 +150,10 @@ export class Gateway {
     return this.#broker?.url;
   }
 
-  /** Resolves once every MQTT input has subscribed, and every other link has been tried. Queries run from the start. */
+  /** Resolves once every MQTT input and the link to the children have subscribed, and every other link has been tried. Queries run from the start. */
   async whenReady(): Promise<void> {
     const tried = within(this.#host.clock, FIRST_TRY_MS_MAX, Promise.all(this.#awaited));
-    await Promise.all([tried, this.#inputs.whenReady()]);
+    await Promise.all([tried, this.#inputs.whenReady(), this.#childrenHeard]);
   }
 
   /** Lets the readings that wait for reordering take effect, and gives the outputs a moment to deliver. */
@@ -170,6 +187,9 @@ export class Gateway {
     this.#outputs.resume(this.#engine);
     this.#turns.start();
     await this.#inputs.open();
+    const links = await this.#tree?.open();
+    this.#childrenHeard = links?.down?.firstUp;
+    this.#awaited.push(...(links?.up.map(({ firstTried }) => firstTried) ?? []));
     if (http !== undefined) await this.#openApi(http);
     this.#awaited.push(...(await this.#alerts.announce()));
     this.#journal.begin();
@@ -192,6 +212,7 @@ export class Gateway {
         store: this.#recovery.status(),
         alerts: this.#alerts.status(),
         history: this.#history.status(),
+        tree: this.#tree?.status(),
       }),
       history: this.#history,
       withAlerts: (action) => this.#turns.between(() => this.#alerts.act(action)),
@@ -226,14 +247,15 @@ export class Gateway {
     this.#inputs.flush();
     this.#outputs.flush();
     this.#store.commit();
-    await this.#inputs.close();
+    await Promise.all([this.#tree?.closeDown(), this.#inputs.close()]);
     await Promise.all(this.#connections.map((connection) => connection.close()));
     this.#inputs.flush();
     for (const stream of namesOf(this.#engine.program.streams)) this.#settle(stream);
+    this.#tree?.work();
     this.#alerts.finish();
     this.#outputs.flush();
     this.#store.commit();
-    await this.#outputs.close();
+    await Promise.all([this.#tree?.closeUp(), this.#outputs.close()]);
     await this.#alerts.close();
     await this.#history.close();
     await this.#journal.close();
@@ -246,6 +268,11 @@ export class Gateway {
       this.#early.push(result);
       return;
     }
+    const taken = this.#tree === undefined ? result : this.#tree.take(result);
+    if (taken !== undefined) this.#publish(taken);
+  }
+
+  #publish(result: Result): void {
     this.#history.hear(result);
     if (result.id === undefined) this.#outputs.write(result);
     else this.#alerts.take(result);
@@ -298,13 +325,17 @@ export class Gateway {
     this.#inputs.flush();
     const now = this.#host.clock.read();
     this.#pacer.work(now, this.#inputs.isCatchingUp(now.monotonicMs));
+    const carriersMs = this.#tree?.work() ?? Infinity;
     this.#alerts.turn();
     this.#history.work();
     this.#outputs.flush();
     if (this.#store.dueMs <= this.#host.clock.read().monotonicMs) this.#store.commit();
+    const linksMs = this.#tree?.send() ?? Infinity;
     this.#journal.snapshotIfDue();
     if (now.monotonicMs - this.#reportedAtMs >= HOUR_MS) this.#report();
     const idleMs = Math.min(
+      carriersMs,
+      linksMs,
       this.#engine.idleMs(now),
       this.#store.dueMs - now.monotonicMs,
       this.#inputs.deadlineMs - now.wallMs,

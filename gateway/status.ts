@@ -10,6 +10,7 @@ import type { GatewayInput } from './input.js';
 import type { InputStatus } from './inputs/status.js';
 import type { OutputStatus } from './outbox/status.js';
 import type { StoreStatus } from './store/status.js';
+import type { TreeStatus } from './tree/status.js';
 
 export interface GatewayStatus extends EngineStatus {
   readonly name: string | undefined;
@@ -20,6 +21,7 @@ export interface GatewayStatus extends EngineStatus {
   readonly alerts: AlertsStatus;
   readonly history: HistoryStatus;
   readonly store: StoreStatus;
+  readonly tree?: TreeStatus | undefined;
 }
 
 function feeding(name: string, inputs: readonly GatewayInput[]): GatewayInput[] {

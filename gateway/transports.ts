@@ -8,7 +8,16 @@ import type { Broker, OnDropped } from '../drivers/mqtt/broker.js';
 import type { MqttEndpoint } from '../drivers/mqtt/endpoint.js';
 import { encodeJson } from '../drivers/results/json.js';
 import { openTerminalOutput } from '../drivers/results/terminal-output.js';
-import type { Closable, InputEvents, Ledger, Output, OutputEvents, Sender } from '../drivers/transport.js';
+import type {
+  Channel,
+  ChannelEvents,
+  Closable,
+  InputEvents,
+  Ledger,
+  Output,
+  OutputEvents,
+  Sender,
+} from '../drivers/transport.js';
 import type { Call, Reply } from '../drivers/webhook/call.js';
 import { assert } from '../runtime/errors.js';
 import type { Query } from '../runtime/planning/query.js';
@@ -33,6 +42,8 @@ export interface Transports {
     settings: Omit<BeaconSettings, 'endpoint' | 'encode'>,
     events: BeaconEvents,
   ): Promise<Beacon>;
+  /** For the links of a tree. It hears the topics that match `filter`. */
+  openChannel(broker: MqttSetup, filter: string, events: ChannelEvents): Promise<Channel>;
   call(call: Call, signal: AbortSignal): Promise<Reply>;
   startApi(address: Address, desk: Desk, log: Log): Promise<Api>;
   readTable(path: string, decoding: Decoding): Promise<TableOutcome>;
@@ -90,6 +101,11 @@ export function systemTransports(clock: Clock): Transports {
 
     async call(request, signal) {
       return (await import('../drivers/webhook/call.js')).call(request, clock, signal);
+    },
+
+    async openChannel(broker, filter, events) {
+      const { MqttChannel } = await import('../drivers/mqtt/channel.js');
+      return new MqttChannel(endpointOf(broker), filter, clock, events);
     },
 
     async openBeacon(transport, settings, events) {

@@ -57,7 +57,7 @@ export function loadSetup(
   const context: ConfigContext = { document, config, program, folder, devices: { ...DEVICES, ...devices } };
   const inputs = (config.inputs ?? []).map((input, index) => resolveInput(input, ['inputs', index], context));
   const tree = resolveTree(context, inputs);
-  const outputConfigs = config.outputs?.length ? config.outputs : [{ terminal: true }];
+  const outputConfigs = config.outputs?.length ? config.outputs : tree?.uplink ? [] : [{ terminal: true }];
   const outputs = outputConfigs.map((output, index) => resolveOutput(output, ['outputs', index], context));
   warnOfOversights(inputs, context);
   if (!isForReplay) warnOfUnheardAlerts(outputs, context);

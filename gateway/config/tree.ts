@@ -1,8 +1,10 @@
 /** The sections `uplink` and `children`. */
 import { resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import { type Problem, WeirError } from '../../runtime/errors.js';
 import { findByName, foldName, namesOf, suggest } from '../../runtime/names.js';
 import { DAY_MS, MINUTE_MS, SECOND_MS } from '../../runtime/time.js';
+import { checkSent, type QueryProblem } from '../../runtime/tree/tiers.js';
 import { GATEWAY_NAME } from '../tree/names.js';
 import type { ConfigContext } from './context.js';
 import type { Path } from './document.js';
@@ -84,7 +86,8 @@ function resolveChildren(children: ChildrenConfig, context: ConfigContext): Chil
   };
 }
 
-function resolveQueries(names: readonly string[], path: Path, { document, program }: ConfigContext): string[] {
+function resolveQueries(names: readonly string[], path: Path, context: ConfigContext): string[] {
+  const { document, program } = context;
   const folded = names.map(foldName);
   for (const [index, name] of names.entries()) {
     const place = [...path, index];
@@ -97,6 +100,13 @@ function resolveQueries(names: readonly string[], path: Path, { document, progra
     if (folded.indexOf(folded[index]) < index)
       document.refuse(place, `${name} is listed twice`, 'remove one of the two');
   }
+  const { errors, warnings } = checkSent(program, names);
+  const pointed = (problem: QueryProblem): Problem => ({
+    ...problem,
+    span: problem.span ?? document.spanOf([...path, folded.indexOf(foldName(problem.query))]),
+  });
+  if (errors.length > 0) throw new WeirError(pointed(errors[0]));
+  document.warnings.push(...warnings.map(pointed));
   return folded;
 }
 

@@ -25,7 +25,7 @@ export function parseBandwidth(written: string): Bandwidth {
   };
 }
 
-export function allowanceNameOf(output: number): string {
+export function allowanceNameOf(output: number | 'uplink'): string {
   return `allowance ${output}`;
 }
 

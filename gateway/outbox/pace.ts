@@ -31,7 +31,7 @@ export class Pace {
   readonly #clock: Clock;
   readonly #store: Store;
 
-  constructor(output: number, bandwidth: Bandwidth | undefined, clock: Clock, store: Store) {
+  constructor(output: number | 'uplink', bandwidth: Bandwidth | undefined, clock: Clock, store: Store) {
     [this.#bandwidth, this.#keptAs, this.#clock, this.#store] = [bandwidth, allowanceNameOf(output), clock, store];
     const { monotonicMs, wallMs } = clock.read();
     this.#messages = new Allowance(DRAIN_MESSAGES_A_MS, DRAIN_BURST, monotonicMs);

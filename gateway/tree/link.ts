@@ -106,6 +106,8 @@ export interface Carrier {
   onNewParent?(sinceMs: number): void;
   /** The store was found to be an old copy, so numbers that were given under the last epoch may have been given twice. */
   onNewEpoch?(): void;
+  /** If it is still posting what `onNewParent` asked for, a time no later than that call. */
+  owedSinceMs?(): number;
   /** `expected` or the engine's placement may have changed. */
   onMembers?(): void;
   /** Counts for `/api/status`, by names that can be read as they are. */

@@ -1,0 +1,167 @@
+import { SECOND_MS } from '../../../runtime/time.js';
+import type { ParentSetup } from '../../config/setup.js';
+import type { Troubles } from '../../log.js';
+import { downTopic, upTopic } from '../names.js';
+import type { LinkHost } from './host.js';
+import { cut } from './pieces.js';
+import { Port } from './port.js';
+import { type ChildHello, type Down, type ParentHello, readDown, writeUp } from './wire.js';
+
+const RETRY_MS = { first: SECOND_MS, most: 10 * SECOND_MS };
+/** Until a parent has said how often it wants to hear. */
+const BEAT_MS_GUESSED = 30 * SECOND_MS;
+
+/** The child, as each of its lines sees it. */
+export interface Caller {
+  readonly boot: number;
+  readonly troubles: Troubles;
+  readonly messageBytesMax: number | undefined;
+  hello(line: Line): Omit<ChildHello, 'serial'>;
+  mark(line: Line): number | null;
+  spend(bytes: number): void;
+  /** `isFresh` unless the parent has certainly heard all that was sent before. */
+  onGreeted(line: Line, hello: ParentHello, isFresh: boolean): void;
+  onAnswer(line: Line, message: Down): void;
+  onDown(line: Line): void;
+}
+
+/** A child's talk with one parent: the exchange of hellos, and heartbeats while nothing else is answered. Times are monotonic. */
+export class Line {
+  /** The parent's latest, which stands while it is unheard. */
+  greeting: ParentHello | undefined;
+  heardMs = -Infinity;
+  /** Since when it has answered with no gap of more than `gapMsMax`. */
+  steadySinceMs = Infinity;
+  readonly name: string;
+  readonly port: Port<Down>;
+  #session: number | undefined;
+  #challenge: number | undefined;
+  /** Of hellos: the last sent, the last answered, and the first that was up to date. */
+  #serials = { sent: 0, answered: 0, needed: 1 };
+  #probe = { atMs: -Infinity, tries: 0 };
+  #isAnswerWanted = false;
+  readonly #topic: string;
+  readonly #gapMsMax: number;
+  readonly #caller: Caller;
+  readonly #host: LinkHost;
+
+  constructor({ name, broker }: ParentSetup, gapMsMax: number, caller: Caller, host: LinkHost) {
+    [this.name, this.#gapMsMax, this.#caller, this.#host] = [name, gapMsMax, caller, host];
+    this.#topic = upTopic(name, host.name);
+    const { troubles, messageBytesMax } = caller;
+    this.port = new Port(
+      {
+        label: `the link to ${name}`,
+        broker,
+        filter: downTopic(name, host.name),
+        messageBytesMax,
+        read: readDown,
+        onStatus: (isUp) => {
+          if (!isUp) caller.onDown(this);
+          this.#session = undefined;
+          this.greetAgain();
+        },
+        onMessage: (message) => this.#hear(message),
+        onUnusable: ({ reason, detail }) => troubles.add(reason, () => `a message from ${name} is left out: ${detail}`),
+        onRefused: (topic, reason) => troubles.add('refused', () => `cannot publish on ${topic}: ${reason}`),
+      },
+      host,
+    );
+  }
+
+  /** The parent knows this start of the child. */
+  get isKnown(): boolean {
+    return this.port.isUp && this.#session !== undefined && this.#host.identity.isStored;
+  }
+
+  /** It also knows the latest hello. */
+  get isUpToDate(): boolean {
+    return this.isKnown && !this.#owesHello;
+  }
+
+  /** This gateway is among those above the parent. */
+  get isLoop(): boolean {
+    return this.greeting?.above.includes(this.#host.name) ?? false;
+  }
+
+  get #owesHello(): boolean {
+    return this.#serials.answered < this.#serials.needed;
+  }
+
+  greetAgain(): void {
+    this.#serials.needed = this.#serials.sent + 1;
+    this.#probe = { atMs: -Infinity, tries: 0 };
+    this.#host.wake();
+  }
+
+  /** For a child that has become another, as far as the parent can tell. */
+  startOver(): void {
+    this.#session = undefined;
+    this.greetAgain();
+  }
+
+  /** Finds out whether the parent is there, without waiting for the next heartbeat. */
+  wantAnswer(): void {
+    this.#isAnswerWanted = true;
+  }
+
+  /** Returns what it cost on the wire. */
+  publish(payload: Buffer): number {
+    return this.port.publish(this.#topic, payload);
+  }
+
+  /** Returns how long it can wait. */
+  turn(beatMsMax: number): number {
+    if (!this.port.isUp || !this.#host.identity.isStored) return Infinity;
+    const nowMs = this.#host.clock.read().monotonicMs;
+    const beatMs = Math.min(beatMsMax, this.greeting?.beatMs ?? BEAT_MS_GUESSED);
+    const waitMs = this.#probeDueMs(beatMs) - nowMs;
+    if (waitMs > 0) return waitMs;
+    this.#speak();
+    this.#probe = { atMs: nowMs, tries: this.#probe.tries + 1 };
+    return this.#probeDueMs(beatMs) - nowMs;
+  }
+
+  #probeDueMs(beatMs: number): number {
+    const { atMs, tries } = this.#probe;
+    const retryMs = Math.min(Math.min(RETRY_MS.first, beatMs / 3) * 2 ** (tries - 1), RETRY_MS.most, beatMs);
+    if (tries > 0) return atMs + retryMs;
+    return this.#owesHello || this.#isAnswerWanted ? -Infinity : this.heardMs + beatMs;
+  }
+
+  #speak(): void {
+    const caller = this.#caller;
+    const answer = this.#challenge !== undefined && { answer: this.#challenge };
+    const hello = this.#owesHello ? { ...caller.hello(this), serial: ++this.#serials.sent, ...answer } : undefined;
+    const message = writeUp({ boot: caller.boot, mark: caller.mark(this), parcels: [], hello });
+    for (const payload of cut(message, this.port.payloadBytesMax)) caller.spend(this.publish(payload));
+  }
+
+  #hear(message: Down): void {
+    const { boot, session, extras: { hello, challenge } = {} } = message;
+    const isToUs = boot === this.#caller.boot;
+    if (boot === null && session !== this.#session) this.greetAgain();
+    if (!isToUs) return;
+    if (hello !== undefined && hello.serial > this.#serials.answered && hello.serial <= this.#serials.sent) {
+      const isFresh = session !== this.#session || this.#challenge !== undefined;
+      [this.#session, this.greeting, this.#serials.answered] = [session, hello, hello.serial];
+      this.#challenge = undefined;
+      this.#caller.onGreeted(this, hello, isFresh);
+    }
+    if (challenge !== undefined && challenge !== this.#challenge) {
+      this.#challenge = challenge;
+      this.greetAgain();
+    }
+    if (session === this.#session) {
+      this.#noteAnswer();
+      this.#caller.onAnswer(this, message);
+    } else if (!this.#owesHello) this.greetAgain();
+  }
+
+  #noteAnswer(): void {
+    const nowMs = this.#host.clock.read().monotonicMs;
+    if (nowMs - this.heardMs > this.#gapMsMax) this.steadySinceMs = nowMs;
+    [this.heardMs, this.#isAnswerWanted] = [nowMs, false];
+    if (!this.#owesHello) this.#probe.tries = 0;
+  }
+}
