@@ -18,7 +18,7 @@ const BORROWED_BYTES_MAX = 2 * 1024 * 1024;
 const RETRY_MS = MINUTE_MS;
 
 /** Who may use how much of the quota. The rest is for the journal, the snapshots and SQLite's own log. */
-const SHARES = { outbox: 0.25, history: 0.5, uplink: 0.1 } as const;
+const SHARES = { outbox: 0.25, history: 0.5, uplink: 0.1, partials: 0.1 } as const;
 
 export interface StoreHost {
   readonly clock: Clock;

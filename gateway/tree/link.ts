@@ -32,6 +32,8 @@ export interface Notes<Listener> {
 
 /** The way up. A parcel is stored with the open transaction, and sent again and again until the parent has committed it. */
 export interface Uplink extends Notes<(value: unknown, parent: string) => void> {
+  /** All that was posted before this time has reached a root. */
+  readonly safeMs: number;
   post(parcel: Parcel): void;
   /** Oldest first. */
   waiting(lane: Lane, afterId: number, countMax: number): WaitingParcel[];
