@@ -120,6 +120,6 @@ export interface Channel extends Closable {
   readonly isBusy: boolean;
   /** As far as the broker has said. */
   readonly payloadBytesMax: number;
-  /** While the link is down, it does nothing. */
-  publish(topic: string, payload: Buffer): void;
+  /** `onGone` is called once it has reached the broker or been dropped, unless the link is down or fails first. */
+  publish(topic: string, payload: Buffer, onGone?: () => void): void;
 }

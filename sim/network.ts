@@ -59,7 +59,11 @@ export class Network {
     return {
       isBusy: false,
       payloadBytesMax: PAYLOAD_BYTES_MAX,
-      publish: (topic, payload) => socket.isUp && this.publish(node, broker, topic, payload),
+      publish: (topic, payload, onGone) => {
+        if (!socket.isUp) return;
+        this.publish(node, broker, topic, payload);
+        onGone?.();
+      },
       close: async () => {
         socket.isUp = false;
         this.#sockets.delete(socket);

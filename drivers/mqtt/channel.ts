@@ -50,10 +50,13 @@ export class MqttChannel implements Channel {
     return Math.min(PAYLOAD_BYTES_MAX, packetBytesMax - HEADER_BYTES - TOPIC_BYTES_ALLOWED);
   }
 
-  publish(topic: string, payload: Buffer): void {
+  publish(topic: string, payload: Buffer, onGone?: () => void): void {
     const connection = this.#connection;
     if (connection === undefined) return;
-    if (connection.unansweredBytes > UNANSWERED_MAX.bytes || connection.unansweredCount > UNANSWERED_MAX.count) return;
+    if (connection.unansweredBytes > UNANSWERED_MAX.bytes || connection.unansweredCount > UNANSWERED_MAX.count) {
+      onGone?.();
+      return;
+    }
     const { maximumQoS = 1, receiveMaximum = Infinity } = connection.client.serverProperties ?? {};
     // A broker may hang up on a client that has more messages unanswered than it allows.
     const qos = maximumQoS > 0 && connection.unansweredCount < receiveMaximum ? 1 : 0;
@@ -63,14 +66,17 @@ export class MqttChannel implements Channel {
       const wasBusy = this.isBusy;
       connection.unansweredBytes -= payload.length;
       connection.unansweredCount--;
+      onGone?.();
       if (denial !== undefined) this.#events.onRefused(topic, denial.reason);
       if (wasBusy && !this.isBusy) this.#events.onRoom();
     });
   }
 
-  close(): Promise<void> {
+  async close(): Promise<void> {
     this.#connection = undefined;
-    return this.#link.close();
+    // What has just been published is written in a microtask.
+    await Promise.resolve();
+    await this.#link.close();
   }
 
   #subscribe(client: MqttClient, filter: string, attempt: Attempt): void {

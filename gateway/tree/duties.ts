@@ -39,7 +39,7 @@ export function judge(
 ): ChildProblem | undefined {
   const route = routeOf(program, query);
   if (!isRoute(route) || route.fingerprint !== fingerprint) {
-    const fault = isRoute(route) ? `which ${name} defines otherwise` : `for which ${name} has no such query`;
+    const fault = isRoute(route) ? `which ${name} defines otherwise` : `which ${name} cannot merge (${route.message})`;
     const message = `${child} sends ${query}, ${fault}, so it is left out; give both the same queries file`;
     return { reason: 'mismatch', message };
   }

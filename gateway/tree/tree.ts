@@ -1,5 +1,4 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Engine } from '../../runtime/engine.js';
 import type { Program } from '../../runtime/planning/compile.js';
 import type { Result } from '../../runtime/results.js';
 import { SECOND_MS } from '../../runtime/time.js';
@@ -85,7 +84,7 @@ export class Tree {
     [this.#parts, this.#carriers] = [{ partials, relay }, [partials, ...relay.carriers]];
   }
 
-  /** To be called once the outputs are open. Gives the news of each link, the children's first if there are any. */
+  /** To be called once the outputs are open. Gives the news of each link. */
   async open(): Promise<{ readonly down: LinkWatch | undefined; readonly up: readonly LinkWatch[] }> {
     const [down, up] = [this.#brood?.port, this.#parents?.lines.map(({ port }) => port) ?? []];
     this.#follow();
@@ -154,7 +153,7 @@ export class Tree {
 
   /** Statements sent to the API can change the queries. */
   #follow(): void {
-    const engine: Engine = this.#host.engine();
+    const engine = this.#host.engine();
     if (engine.program === this.#program) return;
     this.#onMembers();
     this.#brood?.review();

@@ -7,6 +7,8 @@ import type { ChildHello } from './wire.js';
 
 const PAST_BOOTS_MAX = 8;
 const EVENT_LISTED_MS = HOUR_MS;
+/** How far the stored time at which a child was last heard may lag. */
+const TRACE_MS = HOUR_MS;
 
 /** What a child last said of itself. */
 export interface Acquaintance extends Omit<ChildHello, 'serial' | 'answer' | 'notes'> {
@@ -96,11 +98,11 @@ export class Child {
     return 'changed';
   }
 
-  /** `lastId` is of the parcels in the message. A heartbeat is not worth a write to the card. */
+  /** `lastId` is of the parcels in the message. Few heartbeats are worth a write to the card. */
   noteHeard(lastId: number, mark: number | null): void {
     const { wallMs, monotonicMs } = this.#host.clock.read();
     const trace = { heardMs: wallMs, lastId: Math.max(lastId, this.trace?.lastId ?? 0) };
-    if (lastId > 0 || this.heardMs === -Infinity) this.#keep(trace);
+    if (lastId > 0 || wallMs - (this.#memory.traces.get(this.name)?.heardMs ?? 0) > TRACE_MS) this.#keep(trace);
     [this.trace, this.heardMs] = [trace, monotonicMs];
     if (mark !== null) this.#arrivals = [...this.#arrivals.slice(0, 1), { mark, atMs: wallMs }];
   }

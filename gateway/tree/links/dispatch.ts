@@ -16,18 +16,20 @@ const RESEND_MS = { first: SECOND_MS, most: 30 * SECOND_MS };
 interface Sending {
   readonly flights: readonly Flight[];
   readonly payloads: Iterator<Buffer, void>;
-  next: Buffer | undefined;
+  next: Buffer;
 }
 
 /**
- * Sends what has been committed until it is acknowledged. Only alerts go again to a parent that has not been heard since
- * the last time; the rest wait for a heartbeat to be answered. Memory: the window's ids, and one message.
+ * Sends what has been committed until it is acknowledged. Alerts go again by the clock. The rest do so only once something
+ * sent after them has been answered, which spares a link that is slow or dead. Memory: the window's ids, and one message.
  */
 export class Dispatch {
   resentCount = 0;
   #sending: Sending | undefined;
   #size = new MessageSize();
   #lossNotedMs = -Infinity;
+  /** When the latest parcel to have arrived was sent. */
+  #passedMs = -Infinity;
   readonly #window = new SendWindow();
   readonly #parcels: ParcelStore;
   readonly #pace: Pace;
@@ -57,7 +59,11 @@ export class Dispatch {
 
   /** The parent has it. */
   noteArrival(id: number): void {
-    this.#size.noteDelivered(this.#window.remove(id)?.payloadBytes ?? 0);
+    const flight = this.#window.remove(id);
+    if (flight === undefined) return;
+    this.#size.noteDelivered(flight.payloadBytes);
+    // Of one that was sent twice, it may be the first copy that came.
+    if (flight.tries === 1) this.#passedMs = Math.max(this.#passedMs, flight.sentMs);
   }
 
   noteHangUp(): void {
@@ -78,7 +84,7 @@ export class Dispatch {
     let waitMs = Infinity;
     while (line.isUpToDate && !line.port.isBusy && (this.#sending !== undefined || others.length > 0)) {
       this.#sending ??= this.#pack(others, line);
-      const pauseMs = this.#pace.waitMs(this.#sending.next?.length ?? 0);
+      const pauseMs = this.#pace.waitMs(this.#sending.next.length);
       if (pauseMs > 0) waitMs = pauseMs;
       if (pauseMs > 0) break;
       if (!this.#advance(this.#sending, line)) this.#sending = undefined;
@@ -92,9 +98,8 @@ export class Dispatch {
     const [nowMs, due] = [this.#nowMs(), [] as Flight[]];
     for (const flight of this.#window.flights.values()) {
       if (flight.dueMs > nowMs) continue;
-      // On a slow link it may not have left yet.
-      if (flight.tries > 0 && line.port.isBusy) continue;
-      if (flight.lane === 'alerts' || line.heardMs > flight.sentMs) due.push(flight);
+      if (flight.tries === 0 || flight.lane === 'alerts' || Math.max(this.#passedMs, line.passedMs) > flight.sentMs)
+        due.push(flight);
       else line.wantAnswer();
     }
     return due.sort((one, other) => one.rank - other.rank || one.id - other.id);
@@ -127,24 +132,28 @@ export class Dispatch {
     // With no mark, a message that goes in pieces is the same at each try.
     const mark = 2 * ENVELOPE_BYTES + flights[0].bytes > bytesMax ? null : this.#caller.mark(line);
     const payloads = cut(writeUp({ boot: this.#caller.boot, mark, parcels }), bytesMax);
-    const next = payloads.next().value ?? undefined;
-    for (const flight of flights) flight.payloadBytes = next?.length ?? 0;
+    const next = payloads.next().value as Buffer;
+    for (const flight of flights) flight.payloadBytes = next.length;
     return { flights, payloads, next };
   }
 
   /** Sends one payload. Returns whether there are more. */
   #advance(sending: Sending, line: Line): boolean {
     const { flights, payloads, next } = sending;
-    if (next !== undefined) this.#pace.spend(line.publish(next), flights.length, flights[0].lane === 'alerts');
-    sending.next = payloads.next().value ?? undefined;
-    if (sending.next !== undefined) return true;
-    const nowMs = this.#nowMs();
+    const { done, value } = payloads.next();
+    for (const flight of flights) flight.sentMs = this.#nowMs();
+    const cost = line.publish(next, done ? () => this.#awaitAnswer(flights, line) : undefined);
+    this.#pace.spend(cost, flights.length, flights[0].lane === 'alerts');
+    if (!done) sending.next = value;
+    return !done;
+  }
+
+  #awaitAnswer(flights: readonly Flight[], line: Line): void {
     for (const flight of flights) {
       const patienceMs = Math.min(RESEND_MS.most, RESEND_MS.first * 2 ** flight.tries);
+      flight.dueMs = this.#nowMs() + (line.greeting?.commitMs ?? 0) + patienceMs;
       if (flight.tries++ > 0) this.resentCount++;
-      [flight.sentMs, flight.dueMs] = [nowMs, nowMs + (line.greeting?.commitMs ?? 0) + patienceMs];
     }
-    return false;
   }
 
   #nowMs(): number {

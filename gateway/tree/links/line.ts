@@ -5,9 +5,10 @@ import { downTopic, upTopic } from '../names.js';
 import type { LinkHost } from './host.js';
 import { cut } from './pieces.js';
 import { Port } from './port.js';
-import { type ChildHello, type Down, type ParentHello, readDown, writeUp } from './wire.js';
+import { type ChildHello, type Down, MESSAGE_BYTES, type ParentHello, readDown, writeUp } from './wire.js';
 
 const RETRY_MS = { first: SECOND_MS, most: 10 * SECOND_MS };
+const WHOLE_TRIES_MAX = 3;
 /** Until a parent has said how often it wants to hear. */
 const BEAT_MS_GUESSED = 30 * SECOND_MS;
 
@@ -32,6 +33,8 @@ export class Line {
   heardMs = -Infinity;
   /** Since when it has answered with no gap of more than `gapMsMax`. */
   steadySinceMs = Infinity;
+  /** A heartbeat that was sent at this time has been answered, so all from before has arrived or is lost. */
+  passedMs = -Infinity;
   readonly name: string;
   readonly port: Port<Down>;
   #session: number | undefined;
@@ -39,6 +42,8 @@ export class Line {
   /** Of hellos: the last sent, the last answered, and the first that was up to date. */
   #serials = { sent: 0, answered: 0, needed: 1 };
   #probe = { atMs: -Infinity, tries: 0 };
+  /** When the first heartbeat that is still unanswered was sent. */
+  #askedMs: number | undefined;
   #isAnswerWanted = false;
   readonly #topic: string;
   readonly #gapMsMax: number;
@@ -100,14 +105,14 @@ export class Line {
     this.greetAgain();
   }
 
-  /** Finds out whether the parent is there, without waiting for the next heartbeat. */
+  /** Moves `passedMs` on, without waiting for the next heartbeat. */
   wantAnswer(): void {
     this.#isAnswerWanted = true;
   }
 
   /** Returns what it cost on the wire. */
-  publish(payload: Buffer): number {
-    return this.port.publish(this.#topic, payload);
+  publish(payload: Buffer, onGone?: () => void): number {
+    return this.port.publish(this.#topic, payload, onGone);
   }
 
   /** Returns how long it can wait. */
@@ -118,6 +123,7 @@ export class Line {
     const waitMs = this.#probeDueMs(beatMs) - nowMs;
     if (waitMs > 0) return waitMs;
     this.#speak();
+    this.#askedMs ??= nowMs;
     this.#probe = { atMs: nowMs, tries: this.#probe.tries + 1 };
     return this.#probeDueMs(beatMs) - nowMs;
   }
@@ -126,7 +132,8 @@ export class Line {
     const { atMs, tries } = this.#probe;
     const retryMs = Math.min(Math.min(RETRY_MS.first, beatMs / 3) * 2 ** (tries - 1), RETRY_MS.most, beatMs);
     if (tries > 0) return atMs + retryMs;
-    return this.#owesHello || this.#isAnswerWanted ? -Infinity : this.heardMs + beatMs;
+    if (this.#owesHello || (this.#isAnswerWanted && this.#askedMs === undefined)) return -Infinity;
+    return this.heardMs + (this.#isAnswerWanted ? Math.min(beatMs, RETRY_MS.first) : beatMs);
   }
 
   #speak(): void {
@@ -134,7 +141,10 @@ export class Line {
     const answer = this.#challenge !== undefined && { answer: this.#challenge };
     const hello = this.#owesHello ? { ...caller.hello(this), serial: ++this.#serials.sent, ...answer } : undefined;
     const message = writeUp({ boot: caller.boot, mark: caller.mark(this), parcels: [], hello });
-    for (const payload of cut(message, this.port.payloadBytesMax)) caller.spend(this.publish(payload));
+    // A broker may be dropping it for its size.
+    const bytesMax = this.#probe.tries < WHOLE_TRIES_MAX ? Infinity : MESSAGE_BYTES.least;
+    for (const payload of cut(message, Math.min(bytesMax, this.port.payloadBytesMax)))
+      caller.spend(this.publish(payload));
   }
 
   #hear(message: Down): void {
@@ -153,15 +163,17 @@ export class Line {
       this.greetAgain();
     }
     if (session === this.#session) {
-      this.#noteAnswer();
+      this.#noteAnswer(message);
       this.#caller.onAnswer(this, message);
     } else if (!this.#owesHello) this.greetAgain();
   }
 
-  #noteAnswer(): void {
+  #noteAnswer({ acks, extras }: Down): void {
     const nowMs = this.#host.clock.read().monotonicMs;
     if (nowMs - this.heardMs > this.#gapMsMax) this.steadySinceMs = nowMs;
     [this.heardMs, this.#isAnswerWanted] = [nowMs, false];
     if (!this.#owesHello) this.#probe.tries = 0;
+    if (acks.length > 0 || extras?.held !== undefined || extras?.ask !== undefined) return;
+    [this.passedMs, this.#askedMs] = [this.#askedMs ?? this.passedMs, undefined];
   }
 }

@@ -48,7 +48,8 @@ export class ParcelStore {
 
   get bytesMax(): number {
     const { store } = this.#host;
-    return Math.min(this.#bytesMax ?? store.quotaFor('uplink'), store.fault ? store.quotaFor('uplink') : Infinity);
+    const shareBytes = Math.floor(store.quotaFor('uplink'));
+    return Math.min(this.#bytesMax ?? shareBytes, store.fault === undefined ? Infinity : shareBytes);
   }
 
   /** When the oldest was posted, by the wall clock. */
@@ -83,7 +84,7 @@ export class ParcelStore {
     ];
     const replaced = key && store.get<Listed>('SELECT id FROM uplink WHERE lane = ? AND slot = ?', number, key);
     if (replaced) this.remove(replaced.id);
-    store.run('INSERT INTO uplink VALUES (?, ?, ?, ?, ?)', ++this.lastId, number, key, clock.read().wallMs, sealed);
+    store.run('REPLACE INTO uplink VALUES (?, ?, ?, ?, ?)', ++this.lastId, number, key, clock.read().wallMs, sealed);
     this.count++;
     this.bytes += sealed.length + ROW_BYTES;
     this.#awaitCommit(lane === 'alerts' ? 'now' : 'soon');

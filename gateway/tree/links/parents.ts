@@ -148,7 +148,8 @@ export class Parents implements Uplink, Caller {
   }
 
   mark(line: Line): number | null {
-    if (line !== this.#line || !line.isKnown) return null;
+    // While the tables are in memory, older parcels may be waiting on the disk, out of sight.
+    if (line !== this.#line || !line.isKnown || this.#host.store.fault !== undefined) return null;
     const owed = this.#host.carriers().map((carrier) => carrier.owedSinceMs?.() ?? Infinity);
     return this.#assurance.markFor(Math.min(this.#parcels.oldestMs ?? this.#host.clock.read().wallMs, ...owed));
   }

@@ -63,8 +63,8 @@ export class Port<Message extends { readonly boot: unknown }> {
   }
 
   /** Returns what it cost on the wire. */
-  publish(topic: string, payload: Buffer): number {
-    this.#channel?.publish(topic, payload);
+  publish(topic: string, payload: Buffer, onGone?: () => void): number {
+    this.#channel?.publish(topic, payload, onGone);
     return costOf(topic, payload);
   }
 
