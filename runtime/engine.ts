@@ -10,6 +10,7 @@ import { parseStatements } from './language/parse-statements.js';
 import type { Statement } from './language/syntax.js';
 import { ListenerGuard } from './listeners.js';
 import { findByName, foldName, namesOf } from './names.js';
+import type { Editions } from './operators/gathered.js';
 import { amend, compile, compileEdit, type Program } from './planning/compile.js';
 import { horizons } from './planning/horizon.js';
 import type { Query } from './planning/query.js';
@@ -184,6 +185,17 @@ export class Engine {
   awaitedBoundaryMs(name: string): number {
     const source = this.#gathering(name);
     return source instanceof MergedWindows ? source.awaitedMs : Infinity;
+  }
+
+  /**
+   * The gateways whose rows of a gathered view it holds; undefined while the view is not running. One that has had to
+   * start again has lost their editions, and the host is to ask for those.
+   */
+  heldOrigins(name: string): string[] | undefined {
+    const { graph, pools } = this.#runner;
+    const source = this.#gathering(name)?.schema.name;
+    const node = [...graph.nodes].find(({ plan }) => plan.kind === 'editions' && plan.streams[0] === source);
+    return node && [...(node.operator as Editions).origins()].map((handle) => pools.texts.text(handle));
   }
 
   /** Lets time pass on a live host, so that windows close and silence is noticed though nothing arrives. */

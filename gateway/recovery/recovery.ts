@@ -6,7 +6,6 @@ import type { ClockReading } from '../../runtime/input/watermark.js';
 import type { Program } from '../../runtime/planning/compile.js';
 import { Packer, Unpacker } from '../../runtime/saving/packing.js';
 import { formatDuration, formatTime, MINUTE_MS } from '../../runtime/time.js';
-import { placed } from '../../runtime/tree/placement.js';
 import type { Log } from '../log.js';
 import type { SteadyClock } from '../steady-clock.js';
 import type { Journal } from '../store/journal.js';
@@ -44,8 +43,7 @@ export class Recovery implements Diarist {
   readonly #logbook: Logbook;
   readonly #host: RecoveryHost;
 
-  /** A root that learns from its children what to gather `keepsGathered`, and so starts with what it gathered last. */
-  constructor(filed: Program, options: EngineOptions, host: RecoveryHost, { keepsGathered = false } = {}) {
+  constructor(filed: Program, options: EngineOptions, host: RecoveryHost) {
     const { clock, log, journal } = host;
     const startedMs = clock.read().monotonicMs;
     const definitions = definitionsOf(filed);
@@ -63,9 +61,7 @@ export class Recovery implements Diarist {
     this.#host = host;
     this.#logbook = journal.logbook('engine');
     const last = this.#recall(start, options);
-    const amended = withAmendments(filed, last.start, (message) => log('warn', message));
-    const gathered = keepsGathered ? last.start.placement?.gathered : undefined;
-    const program = gathered === undefined ? amended : placed(amended, { ...amended.placement, gathered });
+    const program = withAmendments(filed, last.start, (message) => log('warn', message));
     this.#start = withProgram(start, program);
     if (last.clock !== undefined) clock.resumeFrom(last.clock.wallMs);
     this.engine = this.#restore(program, options, last);

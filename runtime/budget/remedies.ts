@@ -35,7 +35,7 @@ const [NOBODY, QUERIES, QUERIES_FOR_GOOD, ALERTS, ALERTS_FOR_GOOD] = [0, 1, 2, 3
 // How much it costs them.
 const [BOUNDS, KEYS, ROWS] = [0, 1, 2];
 
-const HOLDS_ROWS: readonly Plan['kind'][] = ['window', 'entries', 'rows', 'session', 'join', 'attach'];
+const HOLDS_ROWS: readonly Plan['kind'][] = ['window', 'entries', 'rows', 'session', 'join', 'attach', 'editions'];
 /** Input that waits for other input may take this share of the budget before it is hurried. */
 const WAITING_SHARE = 1 / 4;
 

@@ -9,7 +9,7 @@ import type { Account } from '../state/memory.js';
 import { RowQueue } from '../state/row-queue.js';
 import { NONE } from '../state/slab.js';
 import { MARKS } from '../tree/gathered.js';
-import { type Holder, type OperatorContext, UnaryOperator } from './operator.js';
+import { type Holder, KEPT_SHARE, type OperatorContext, UnaryOperator } from './operator.js';
 import type { Outlet } from './outlet.js';
 
 /** Each way in which what was delivered can fall short, and where the steps that follow look for it. */
@@ -19,22 +19,23 @@ const SHORTFALLS = [
   { mark: MARKS.TRUNCATED, lapse: 'droppedUntilMs' },
 ] as const;
 
-/** A stream of forwarded rows, or of each window's rows as they were first delivered. It keeps nothing. */
+/** A stream of forwarded rows, or of each window's rows as they are delivered. It keeps nothing. */
 export class Gathered extends UnaryOperator {
+  readonly #repeats: boolean;
   readonly #lapses: Lapses;
 
   constructor(plan: PlanOf<'gathered'>, context: OperatorContext) {
     super(plan, context);
-    this.#lapses = context.lapses;
+    [this.#repeats, this.#lapses] = [plan.repeats, context.lapses];
   }
 
   push(rows: Float64Array, start: number, end: number): void {
     const lapses = this.#lapses;
     for (let at = start; at < end; at += this.inputStride) {
       const [timeMs, weight, marks] = [rows[at + TIME], rows[at + COUNT], rows[at + this.inputStride - 1]];
-      if (marks & MARKS.REVISED) continue;
+      if (marks & MARKS.OPENING || (marks & MARKS.REVISED && !this.#repeats)) continue;
       // The rows before it are not to be taken for partial too.
-      if (marks !== 0) this.outlet.flush();
+      if (marks & ~MARKS.REVISED) this.outlet.flush();
       for (const { mark, lapse } of SHORTFALLS) if (marks & mark) lapses[lapse] = timeMs;
       if (weight > 1) [lapses.sampledUntilMs, lapses.weight] = [timeMs, Math.max(lapses.weight, weight)];
       if (!(marks & MARKS.HEAD)) this.outlet.send(timeMs, weight, rows, at + HEADER_WIDTH);
@@ -48,10 +49,14 @@ export class Gathered extends UnaryOperator {
 
 /**
  * A relation of each origin's latest edition. The merged windows of a whole tree are those of one origin.
- * Memory: its distinct rows. While memory is short it holds no more than it has before, and says that it lacks the rest.
+ * Memory: its distinct rows. While memory is short it is given a limit, and says that it lacks the rest.
  */
 export class Editions extends UnaryOperator implements Holder {
-  #sizeMax = 0;
+  #rowCount = 0;
+  #rowsMax = Infinity;
+  /** The rows of the edition that is coming in, and of the largest so far. */
+  #editionRows = 0;
+  #editionRowsMax = 0;
   /** Besides the rows, it holds the head of each edition that falls short. */
   readonly #bag: IndexedBag;
   /** How many of those have each of `SHORTFALLS`. */
@@ -93,8 +98,50 @@ export class Editions extends UnaryOperator implements Holder {
         into.send(timeMs, bag.copies(entry), bag.data, bag.valuesAt(entry));
   }
 
+  /** The handles of the origins of which it holds anything. */
+  origins(): Set<number> {
+    const bag = this.#bag;
+    return new Set(bag.entries().map((entry) => bag.data[entry + bag.rowAt + this.#originKey[0]]));
+  }
+
+  /** One edition's rows leave as the next one's enter. */
+  override burstRows(): number {
+    return 2 * Math.min(this.#rowsMax, this.#editionRowsMax);
+  }
+
+  /** The rows that came last go first. */
+  override relieve(mayEvict: boolean): boolean {
+    const { throughMs } = this.outlet;
+    const rowsMax = mayEvict ? Math.floor(KEPT_SHARE * this.#rowCount) : this.#rowCount;
+    if (this.#rowCount <= 1 || rowsMax >= this.#rowsMax || throughMs === undefined) return false;
+    this.#rowsMax = rowsMax;
+    const bag = this.#bag;
+    const all = bag.entries().map((entry) => bag.data.slice(entry + bag.rowAt, entry + bag.rowAt + this.inputStride));
+    for (const row of all.reverse()) {
+      if (this.#rowCount <= rowsMax) break;
+      if (row[this.#marksAt] & MARKS.HEAD) continue;
+      this.#change(row, 0, throughMs + 1, -row[COUNT]);
+      this.#leaveOut(row, 0, throughMs + 1);
+    }
+    this.outlet.flush();
+    return true;
+  }
+
+  override get isNarrowed(): boolean {
+    return this.#rowsMax < Infinity;
+  }
+
+  /** Its readers hold each row again, so it takes only a part of what is spare. */
+  override recover(spareBytes: number): void {
+    const isWhole = this.#lapses.droppedUntilMs < Infinity;
+    this.#rowsMax = isWhole ? Infinity : this.#rowsMax + Math.floor(spareBytes / (4 * this.#account.recordBytes));
+  }
+
   override persist(tape: Tape): void {
-    this.#sizeMax = tape.number(this.#sizeMax);
+    this.#rowCount = tape.number(this.#rowCount);
+    this.#rowsMax = tape.number(this.#rowsMax);
+    this.#editionRows = tape.number(this.#editionRows);
+    this.#editionRowsMax = tape.number(this.#editionRowsMax);
     this.#lapses.partialUntilMs = tape.number(this.#lapses.partialUntilMs);
     for (const [index, count] of this.#shortCounts.entries()) this.#shortCounts[index] = tape.number(count);
   }
@@ -102,14 +149,25 @@ export class Editions extends UnaryOperator implements Holder {
   protected override settle(timeMs: number): void {
     const queue = this.#waiting;
     const [rows, at] = [queue.pageOf(queue.head), queue.offsetOf(queue.head)];
-    if (rows[at + this.#marksAt] & MARKS.HEAD) {
+    const marks = rows[at + this.#marksAt];
+    if (marks & MARKS.HEAD) {
       this.#withdraw(rows, at, timeMs);
-    } else if (this.#bag.size >= this.#sizeMax && this.#account.isTight) {
-      rows.fill(0, at + HEADER_WIDTH, at + this.#originKey[0]);
-      rows[at + this.#marksAt] = MARKS.HEAD | MARKS.TRUNCATED;
+      this.#editionRows = 0;
+      if (SHORTFALLS.some(({ mark }) => marks & mark)) this.#change(rows, at, timeMs, 1);
+    } else if (this.#rowCount < this.#rowsMax) {
+      this.#change(rows, at, timeMs, 1);
+      this.#editionRowsMax = Math.max(this.#editionRowsMax, ++this.#editionRows);
+    } else {
+      this.#leaveOut(rows, at, timeMs);
     }
-    if ((rows[at + this.#marksAt] & ~MARKS.REVISED) !== MARKS.HEAD) this.#change(rows, at, timeMs, 1);
     queue.drop(1);
+  }
+
+  /** Makes of a row a head, which says that its origin's edition is cut short. */
+  #leaveOut(rows: Float64Array, at: number, timeMs: number): void {
+    rows.fill(0, at + HEADER_WIDTH, at + this.#originKey[0]);
+    rows[at + this.#marksAt] = MARKS.HEAD | MARKS.TRUNCATED;
+    this.#change(rows, at, timeMs, 1);
   }
 
   #withdraw(head: Float64Array, at: number, timeMs: number): void {
@@ -123,9 +181,11 @@ export class Editions extends UnaryOperator implements Holder {
 
   #change(rows: Float64Array, at: number, timeMs: number, count: number): void {
     const marks = rows[at + this.#marksAt];
-    if (!(marks & MARKS.HEAD)) this.outlet.send(timeMs, count, rows, at + HEADER_WIDTH);
+    if (!(marks & MARKS.HEAD)) {
+      this.outlet.send(timeMs, count, rows, at + HEADER_WIDTH);
+      this.#rowCount += count;
+    }
     this.#bag.change(rows, at, count);
-    if (!(marks & MARKS.HEAD)) this.#sizeMax = Math.max(this.#sizeMax, this.#bag.size);
     for (const [index, { mark, lapse }] of SHORTFALLS.entries()) {
       if (!(marks & MARKS.HEAD && marks & mark)) continue;
       this.#shortCounts[index] += count;

@@ -142,8 +142,8 @@ export type Step =
   | { readonly kind: 'net'; readonly keep: 'all' | 'gained' | 'lost' }
   /** Emits its first input whole at each of the boundaries, and whenever any other input gains a row. */
   | { readonly kind: 'rstream'; readonly boundaries: readonly Steps[]; readonly order: readonly SortKey[] }
-  /** At the root of a tree: forwarded rows, or each merged window's rows at its boundary. */
-  | ({ readonly kind: 'gathered' } & Gathering)
+  /** At the root of a tree: forwarded rows, or each merged window's rows at its boundary, and if it `repeats`, at each revision. */
+  | ({ readonly kind: 'gathered'; readonly repeats: boolean } & Gathering)
   /** The same as a relation: each origin's latest edition of a view, or the newest merged window. */
   | ({ readonly kind: 'editions'; readonly delayMs: number } & Gathering)
   /** Holds a relation so that it can be read. */

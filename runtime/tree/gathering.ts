@@ -86,7 +86,7 @@ export class MergedWindows extends Gathering {
   override begin(startMs: number): void {
     super.begin(startMs);
     this.#await(this.#calendar.boundaryAfter(startMs));
-    if (this.#route.keys.length === 0) this.queue(this.#rowsOf(NO_GROUPS, startMs, MARKS.REVISED) as Float64Array);
+    if (this.#route.keys.length === 0) this.queue(this.#rowsOf(NO_GROUPS, startMs, MARKS.OPENING) as Float64Array);
   }
 
   override persist(tape: Tape): void {

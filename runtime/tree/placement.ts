@@ -4,7 +4,7 @@ import { Catalog } from '../planning/catalog.js';
 import { definitionOf, type Program, unplaced } from '../planning/program.js';
 import type { Query } from '../planning/query.js';
 import { atRoot } from './at-root.js';
-import { gatheringOf } from './gathered.js';
+import { gatheringOf, withRevisions } from './gathered.js';
 import type { Placement, Route } from './route.js';
 import { tiersOf } from './tiers.js';
 
@@ -38,7 +38,7 @@ export function placed(program: Program, placement: Placement): Program {
     }
     // An alert watches the same thing wherever it is placed, so what it has raised stays raised.
     return query.alert && before.alert && query !== before
-      ? { ...query, alert: { ...query.alert, subject: before.alert.subject } }
+      ? { ...query, plan: withRevisions(query.plan), alert: { ...query.alert, subject: before.alert.subject } }
       : query;
   });
 

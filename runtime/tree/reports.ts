@@ -2,8 +2,7 @@
 import { Calendar } from '../calendar.js';
 import type { Choose, Graph } from '../graph.js';
 import type { Inputs } from '../input/inputs.js';
-import { findByName } from '../names.js';
-import type { Plan } from '../planning/plan.js';
+import { type Plan, stepsOf } from '../planning/plan.js';
 import type { Program } from '../planning/program.js';
 import { NO_REACH, type Query } from '../planning/query.js';
 import type { PublisherContext } from '../results.js';
@@ -11,6 +10,7 @@ import type { Workings } from '../run.js';
 import { isGathering } from './gathered.js';
 import type { Gathering } from './gathering.js';
 import type { PartialsRoute } from './route.js';
+import { type Routing, routingOf } from './routing.js';
 
 export interface Report extends Query {
   readonly reported: PartialsRoute;
@@ -31,15 +31,16 @@ export function subjectOf(query: Query): string {
   return isReport(query) ? query.reported.name : query.name;
 }
 
-export function reportsOf({ routes, queries }: Program): Report[] {
-  return routes.flatMap((route) => {
+export function reportsOf(program: Program): Report[] {
+  return program.routes.flatMap((route) => {
     if (route.kind !== 'partials') return [];
-    const { kind, standing } = findByName(queries, route.name) as Query;
+    // The step as the query has it, which unlike the route's may give a row at the start.
+    const { kind, standing, plan } = (routingOf(program, route.name) as Routing).query;
     return {
       name: `${route.name} (own readings)`,
       kind: 'stream',
       columns: route.keys,
-      plan: route.panes,
+      plan: stepsOf(plan).find((step) => step.kind === 'panes') as Plan,
       reach: NO_REACH,
       isFilled: false,
       standing,
