@@ -1,5 +1,5 @@
 import { connectAsync } from 'mqtt';
-import { loadSetup } from '../gateway/config/load.js';
+import { SetupLoader } from '../gateway/tree/push/loader.js';
 import { assert, refuse } from '../runtime/errors.js';
 import { SECOND_MS } from '../runtime/time.js';
 import { DemoField } from '../sim/demo-field.js';
@@ -45,10 +45,10 @@ export function demo(options: { seconds?: string }): Promise<number> {
   const seconds = options.seconds === undefined ? Infinity : Number(options.seconds);
   if (!(seconds > 0))
     refuse('bad-option', undefined, `--seconds cannot be ${options.seconds}`, 'give a number above 0');
-  const setup = loadSetup('demo.yaml', { readFile: (path) => (path === 'demo.yaml' ? CONFIG : QUERIES) });
+  const loader = new SetupLoader('demo.yaml', { readFile: (path) => (path === 'demo.yaml' ? CONFIG : QUERIES) });
   process.stderr.write(`${INTRODUCTION}${seconds === Infinity ? 'Ctrl-C stops it.\n' : ''}\n`);
 
-  return serve(setup, async ({ brokerUrl }, stop) => {
+  return serve(loader, loader.loadInForce(), async ({ brokerUrl }, stop) => {
     assert(brokerUrl !== undefined, 'the demo starts its own broker');
     const sensors = await connectAsync(brokerUrl, { writeCache: false });
     const field = new DemoField(1);

@@ -1,20 +1,21 @@
 import { systemClock } from '../drivers/clock.js';
 import { plural } from '../drivers/text.js';
 import type { Closable } from '../drivers/transport.js';
-import type { Setup } from '../gateway/config/setup.js';
-import { Gateway } from '../gateway/gateway.js';
 import { textLog } from '../gateway/log.js';
 import { systemTransports } from '../gateway/transports.js';
+import type { Loaded, SetupLoader } from '../gateway/tree/push/loader.js';
+import { Supervisor } from '../gateway/tree/push/supervisor.js';
+import { messageOf } from '../runtime/errors.js';
 import { EXIT_FAILED, EXIT_OK } from './exit.js';
 
 /** Ctrl-C under npm arrives twice, from the terminal and from npm, so a repeat this soon is the same request. */
 const ECHO_MS = 500;
 
 /** Something that runs beside a gateway from the moment that it is ready. It may end the run by calling `stop`. */
-export type Companion = (gateway: Gateway, stop: (why: string) => void) => Promise<Closable>;
+export type Companion = (gateway: Supervisor, stop: (why: string) => void) => Promise<Closable>;
 
 /** Runs a gateway in this process until SIGINT or SIGTERM. A second signal ends it without waiting for the outputs. */
-export async function serve(setup: Setup, companion?: Companion): Promise<number> {
+export async function serve(loader: SetupLoader, loaded: Loaded, companion?: Companion): Promise<number> {
   const clock = systemClock;
   const log = textLog(clock, (line) => process.stderr.write(line));
   let stop = (_why: string): void => {};
@@ -30,11 +31,16 @@ export async function serve(setup: Setup, companion?: Companion): Promise<number
     });
   }
 
-  const gateway = await Gateway.start(setup, { clock, log, transports: systemTransports(clock) });
+  let hasFailed = false;
+  const onFailed = (error: unknown): void => {
+    hasFailed = true;
+    stop(`it could not be started again: ${messageOf(error)}`);
+  };
+  const gateway = await Supervisor.start(loader, loaded, { clock, log, transports: systemTransports(clock), onFailed });
   let beside: Closable | undefined;
   try {
     if ((await Promise.race([gateway.whenReady(), stopping])) === undefined) {
-      const { name = 'the gateway', inputs, outputs } = setup;
+      const { name = 'the gateway', inputs, outputs } = loaded.setup;
       log('info', `${name} is ready, with ${plural(inputs.length, 'input')} and ${plural(outputs.length, 'output')}`);
       beside = await companion?.(gateway, stop);
     }
@@ -44,7 +50,7 @@ export async function serve(setup: Setup, companion?: Companion): Promise<number
     await gateway.stop();
   }
   log('info', 'stopped');
-  const status = gateway.stoppedQueries.size > 0 ? EXIT_FAILED : EXIT_OK;
+  const status = hasFailed || gateway.stoppedQueries.size > 0 ? EXIT_FAILED : EXIT_OK;
   // What is still unread has been counted as lost, and would keep the process alive for ever.
   if (process.stdout.writableLength > 0) process.exit(status);
   return status;

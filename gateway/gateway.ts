@@ -30,6 +30,7 @@ import { Store } from './store/store.js';
 import { TableWatch } from './table-watch.js';
 import type { Transports } from './transports.js';
 import type { Tree } from './tree/tree.js';
+import type { QueriesKeeper } from './tree/push/keeper.js';
 import { Turns } from './turns.js';
 
 /** A dead uplink may never answer, and results wait for it anyway. */
@@ -39,6 +40,8 @@ export interface Host {
   readonly clock: Clock;
   readonly log: Log;
   readonly transports: Transports;
+  /** Left out, no queries are pushed from this gateway, and it declines those of its parent. */
+  readonly queries?: QueriesKeeper | undefined;
 }
 
 /**

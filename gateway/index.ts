@@ -1,12 +1,16 @@
 /** `weir-edge/gateway`: what `weir run` does, inside a program of your own. */
 import { systemClock } from '../drivers/clock.js';
-import { describeProblem } from '../runtime/errors.js';
-import { type LoadOptions, loadSetup } from './config/load.js';
-import { Gateway } from './gateway.js';
+import { describeProblem, messageOf } from '../runtime/errors.js';
+import type { LoadOptions } from './config/load.js';
+import type { Gateway } from './gateway.js';
 import { type Log, textLog } from './log.js';
 import { systemTransports } from './transports.js';
+import { SetupLoader } from './tree/push/loader.js';
+import { Supervisor, type SupervisorHost } from './tree/push/supervisor.js';
 
-export interface GatewayOptions extends Pick<LoadOptions, 'devices' | 'environment'> {
+export interface GatewayOptions
+  extends Pick<LoadOptions, 'devices' | 'environment'>,
+    Partial<Pick<SupervisorHost, 'onSwapped' | 'onFailed'>> {
   /** Left out, the log goes to standard error. */
   readonly log?: Log;
 }
@@ -15,8 +19,11 @@ export type RunningGateway = Pick<Gateway, 'brokerUrl' | 'whenReady' | 'stop'>;
 
 /** Runs the config at this path. A mistake in it, or in its queries, is thrown as a `WeirError`. */
 export async function startGateway(path: string, options: GatewayOptions = {}): Promise<RunningGateway> {
-  const { log = textLog(systemClock, (line) => process.stderr.write(line)) } = options;
-  const setup = loadSetup(path, options);
-  for (const warning of setup.warnings) log('warn', describeProblem(warning, 'warning'));
-  return Gateway.start(setup, { clock: systemClock, log, transports: systemTransports(systemClock) });
+  const { log = textLog(systemClock, (line) => process.stderr.write(line)), onSwapped } = options;
+  const { onFailed = (error) => log('error', `the gateway has stopped: ${messageOf(error)}`) } = options;
+  const loader = new SetupLoader(path, options);
+  const loaded = loader.loadInForce();
+  for (const warning of loaded.setup.warnings) log('warn', describeProblem(warning, 'warning'));
+  const transports = systemTransports(systemClock);
+  return Supervisor.start(loader, loaded, { clock: systemClock, log, transports, onSwapped, onFailed });
 }

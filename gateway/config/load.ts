@@ -4,11 +4,13 @@ import type { AnyDevice } from '../../drivers/devices/device.js';
 import { DEVICES } from '../../drivers/devices/index.js';
 import { readTextFile } from '../../drivers/files/text-file.js';
 import { readOrRefuse } from '../../drivers/system-errors.js';
+import type { SourceText } from '../../runtime/errors.js';
 import { compile } from '../../runtime/planning/compile.js';
 import { refuseHoarding } from '../../runtime/sizing/hoarding.js';
 import { SECOND_MS } from '../../runtime/time.js';
 import { TimeZone } from '../../runtime/time-zone.js';
 import { DEFAULT_ADDRESS } from '../api/protocol.js';
+import { faultOfText } from '../tree/push/keeper.js';
 import { resolveBeacons } from './beacons.js';
 import type { ConfigContext } from './context.js';
 import { YamlDocument } from './document.js';
@@ -16,7 +18,7 @@ import { resolveHistory } from './history.js';
 import { resolveInput } from './inputs.js';
 import { resolveOutput, warnOfUnheardAlerts } from './outputs.js';
 import { settleOverlaps } from './overlaps.js';
-import { configSchema } from './schema.js';
+import { type Config, configSchema } from './schema.js';
 import type { HttpSetup, InputSetup, Setup, StoreSetup } from './setup.js';
 import { resolveTables } from './tables.js';
 import { resolveTree } from './tree.js';
@@ -33,12 +35,21 @@ export interface LoadOptions {
   readonly isForReplay?: boolean;
   /** Devices of your own, by the names that the config may call them. */
   readonly devices?: Readonly<Record<string, AnyDevice>>;
+  /** May give other queries than the config's own file, such as those that a parent has pushed. */
+  readonly chooseQueries?: (filed: SourceText, acceptsQueries: boolean, dataFolder: string | undefined) => SourceText;
 }
 
 /** Reads and checks a config and its queries. Nothing is started; the first mistake is thrown as a `WeirError`. */
 export function loadSetup(
   path: string,
-  { environment = process.env, readFile = readTextFile, timezone, devices, isForReplay }: LoadOptions = {},
+  {
+    environment = process.env,
+    readFile = readTextFile,
+    timezone,
+    devices,
+    isForReplay,
+    chooseQueries,
+  }: LoadOptions = {},
 ): Setup {
   const document = new YamlDocument(
     { name: path, text: readOrRefuse(path, readFile, 'weir init writes one to start from') },
@@ -51,7 +62,10 @@ export function loadSetup(
   const folder = dirname(path);
   const file = isAbsolute(config.queries) ? config.queries : join(folder, config.queries);
   const text = document.at(['queries'], () => readOrRefuse(file, readFile, `the path is relative to ${path}`));
-  const program = compile(text, { file, timezone: timezone ?? written });
+  const store = resolveStore(config, folder);
+  const filed = { name: file, text };
+  const source = chooseQueries?.(filed, config.uplink?.acceptQueries ?? false, store.folder) ?? filed;
+  const program = compile(source.text, { file: source.name, timezone: timezone ?? written });
   if (!isForReplay) refuseHoarding(program.warnings);
 
   const context: ConfigContext = { document, config, program, folder, devices: { ...DEVICES, ...devices } };
@@ -62,7 +76,7 @@ export function loadSetup(
   warnOfOversights(inputs, context);
   if (!isForReplay) warnOfUnheardAlerts(outputs, context);
   const beacons = resolveBeacons(outputs, context);
-  const store = resolveStore(context);
+  checkPushed(tree?.children?.pushedPath, document, readFile);
   return {
     name: config.name,
     program,
@@ -82,10 +96,17 @@ export function loadSetup(
   };
 }
 
-function resolveStore({ config, folder }: ConfigContext): StoreSetup {
+function resolveStore(config: Config, folder: string): StoreSetup {
   const { data = 'data', disk = DEFAULT_QUOTA_BYTES, commit = SECOND_MS } = config;
   const isKept = data !== false && data !== 'false';
   return { folder: isKept ? resolve(folder, data) : undefined, quotaBytes: disk, commitMs: commit };
+}
+
+function checkPushed(path: string | undefined, document: YamlDocument, readFile: (path: string) => string): void {
+  if (path === undefined) return;
+  const [place, hint] = [['children', 'push'], 'give the path of a queries file, or true for the one that runs here'];
+  const fault = faultOfText(document.at(place, () => readOrRefuse(path, readFile, hint)));
+  if (fault !== undefined) document.refuse(place, `${path} cannot be pushed, since ${fault}`, hint);
 }
 
 function resolveHttp({ config: { http, inputs }, document }: ConfigContext): HttpSetup | undefined {

@@ -1,9 +1,10 @@
 /** Snapshots are files beside the database, so that they can be compressed and written while the gateway goes on. */
 import { readdirSync, readFileSync, renameSync, statSync } from 'node:fs';
-import { open, rename, rm } from 'node:fs/promises';
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { gunzipSync, gzip } from 'node:zlib';
+import { writeWhole } from './whole-file.js';
 
 const NAME = /^snapshot-(\d+)\.gz$/;
 const CHUNK_BYTES = 1024 * 1024;
@@ -55,24 +56,7 @@ export class Snapshots {
   async write(entryId: number, bytes: Uint8Array, keptId: number): Promise<void> {
     const draft = join(this.#folder, 'snapshot.draft');
     const packed = await promisify(gzip)(bytes, { level: 1, chunkSize: CHUNK_BYTES });
-    try {
-      await writeThrough(draft, packed);
-      await rename(draft, this.pathOf(entryId));
-    } finally {
-      await rm(draft, { force: true });
-    }
-    // Windows cannot open a folder, and does not need to.
-    if (process.platform !== 'win32') await writeThrough(this.#folder);
+    await writeWhole(this.pathOf(entryId), packed, draft);
     for (const other of this.list()) if (other !== entryId && other !== keptId) await rm(this.pathOf(other));
-  }
-}
-
-async function writeThrough(path: string, bytes?: Uint8Array): Promise<void> {
-  const file = await open(path, bytes === undefined ? 'r' : 'w');
-  try {
-    if (bytes !== undefined) await file.writeFile(bytes);
-    await file.sync();
-  } finally {
-    await file.close();
   }
 }

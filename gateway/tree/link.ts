@@ -5,8 +5,8 @@ import type { Result } from '../../runtime/results.js';
 import type { Log } from '../log.js';
 import type { Store } from '../store/store.js';
 
-/** In the order in which they are sent. */
-export const LANES = ['alerts', 'views', 'partials', 'rows'] as const;
+/** In the order in which they are sent. The last has only requests, which go down. */
+export const LANES = ['alerts', 'views', 'partials', 'rows', 'queries'] as const;
 
 export type Lane = (typeof LANES)[number];
 

@@ -46,7 +46,8 @@ function withForwardedRows({ route, query, readable }: Routing, waitMs: number):
   const visible = project(plan, columns, namesOf(query.columns));
   const triggers = own.triggers && { ...own.triggers, arrivals: [...own.triggers.arrivals, netted(theirs, 'gained')] };
   return {
-    query: { ...query, plan },
+    // A stream's own results stay this gateway's. The host publishes the others as they come, late ones too, with their origin.
+    query: query.kind === 'stream' ? query : { ...query, plan },
     readable: { ...own, plan: visible, byLag: own.byLag && [visible, undefined], triggers },
   };
 }

@@ -1,7 +1,7 @@
 import type { RaisedAlert } from '../../../runtime/alerts/alert-state.js';
 import { fingerprint } from '../../../runtime/fingerprint.js';
 import type { Result } from '../../../runtime/results.js';
-import { formatTime } from '../../../runtime/time.js';
+import { formatTime, SECOND_MS } from '../../../runtime/time.js';
 import type { Row } from '../../../runtime/values.js';
 import { CHILD_SEVERITY, SILENT_CHILD_ALERT, UNCOUNTED_CHILD_ALERT } from '../../inputs/built-ins.js';
 import { StoredMap } from '../../store/stored-map.js';
@@ -9,6 +9,9 @@ import type { ChildProblem, ChildState, TreeHost } from '../link.js';
 
 /** While one of these lasts, some of what the child sends is left out. */
 const UNCOUNTED: readonly ChildProblem['reason'][] = ['clone', 'mismatch', 'not-passed-on'];
+
+/** While new queries spread through a tree, its gateways disagree for a moment. */
+export const PATIENCE_MS: number = 30 * SECOND_MS;
 
 interface Raised {
   readonly notice: Result & { readonly id: string };
@@ -19,6 +22,8 @@ interface Raised {
 /** The built-in alerts for a child that has fallen silent, and for one whose data cannot be counted. */
 export class ChildAlerts {
   readonly #raised: StoredMap<Raised>;
+  /** By the monotonic clock, since when each child has had a problem. */
+  readonly #troubledSinceMs = new Map<string, number>();
   /** By the wall clock. */
   readonly #startMs: number;
   readonly #say: (notice: Result) => void;
@@ -46,9 +51,9 @@ export class ChildAlerts {
       const problem = problems.find(({ reason }) => UNCOUNTED.includes(reason));
       if (isSilent) this.#fire(SILENT_CHILD_ALERT, { child, heard: lastHeardMs }, describeSilence(lastHeardMs));
       else if (isBack || isElsewhere) this.#clear(SILENT_CHILD_ALERT, child);
-      if (problem !== undefined)
-        this.#fire(UNCOUNTED_CHILD_ALERT, { child, reason: problem.reason, detail: problem.message });
-      else if (isBack && !isSilent) this.#clear(UNCOUNTED_CHILD_ALERT, child);
+      if (problem !== undefined) this.#noteProblem(child, problem);
+      else this.#troubledSinceMs.delete(child);
+      if (problem === undefined && isBack && !isSilent) this.#clear(UNCOUNTED_CHILD_ALERT, child);
     }
     const listed = new Set<unknown>(states.map(({ name }) => name));
     for (const { query, row } of this.#raised.values().map(({ notice }) => notice))
@@ -60,6 +65,14 @@ export class ChildAlerts {
     if (raised === undefined) return;
     this.#clear(query, child, reason);
     this.#raised.set(nameOf(query, child), { ...raised, isDismissed: true });
+  }
+
+  #noteProblem(child: string, { reason, message: detail }: ChildProblem): void {
+    const nowMs = this.#host.clock.read().monotonicMs;
+    const sinceMs = this.#troubledSinceMs.get(child) ?? nowMs;
+    this.#troubledSinceMs.set(child, sinceMs);
+    if (reason === 'clone' || nowMs - sinceMs >= PATIENCE_MS)
+      this.#fire(UNCOUNTED_CHILD_ALERT, { child, reason, detail });
   }
 
   #fire(query: string, row: Row & { child: string }, remark?: string): void {

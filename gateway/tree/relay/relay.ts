@@ -6,6 +6,9 @@ import { AlertCarrier } from './alert-carrier.js';
 import { ChildAlerts } from './child-alerts.js';
 import { Family } from './family.js';
 import { beginRun } from './numbering.js';
+import { findRoute } from './routes.js';
+import { RowCarrier } from './row-carrier.js';
+import { ViewCarrier } from './view-carrier.js';
 
 const REVIEW_MS = SECOND_MS;
 /** A note from the parent that changes whenever any gateway above has started, or is another. */
@@ -20,6 +23,8 @@ export class Relay {
   readonly #run: string;
   readonly #family: Family;
   readonly #alerts: AlertCarrier;
+  readonly #views: ViewCarrier;
+  readonly #rows: RowCarrier;
   readonly #host: TreeHost;
 
   constructor(host: TreeHost) {
@@ -27,7 +32,9 @@ export class Relay {
     this.#run = beginRun(host);
     this.#family = new Family(host);
     this.#alerts = new AlertCarrier(this.#run, this.#family, host);
-    this.carriers = [this.#alerts];
+    this.#views = new ViewCarrier(this.#run, this.#family, host);
+    this.#rows = new RowCarrier(this.#run, this.#family, host);
+    this.carriers = [this.#alerts, this.#views, this.#rows];
     this.childAlerts = new ChildAlerts((notice) => {
       this.hear(notice);
       host.publish(notice);
@@ -38,7 +45,14 @@ export class Relay {
 
   /** Takes each of this gateway's own results. */
   hear(result: Result): void {
-    if (result.id !== undefined) this.#alerts.hear(result);
+    if (this.#host.uplink === undefined) return;
+    if (result.id !== undefined) {
+      this.#alerts.hear(result);
+      return;
+    }
+    const route = findRoute(this.#host, result.query);
+    if (route?.kind === 'rows') this.#rows.hear(result, route);
+    else if (route?.kind === 'view') this.#views.hear(route);
   }
 
   /** To be called in each turn, before those of the carriers. */
@@ -50,6 +64,7 @@ export class Relay {
     this.#family.review(states);
     this.childAlerts.review(states);
     this.#alerts.review();
+    this.#views.review();
   }
 
   /** A gateway above may have lost what it had taken, so each one below says again how things stand. */
@@ -58,5 +73,6 @@ export class Relay {
     this.#lineage = value;
     this.#host.children?.announce(LINEAGE, fingerprint([this.#run, value]));
     this.#alerts.sendAgain();
+    this.#views.sendAgain();
   }
 }
