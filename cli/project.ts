@@ -17,7 +17,7 @@ export interface Project {
 /** `uplink` is a list with commas, which stands in for the one in a config. A root is not always told what it will gather. */
 export async function loadProject(file: string, uplink: string | undefined): Promise<Project> {
   const isConfig = /\.(ya?ml|json)$/i.test(file);
-  const setup = isConfig ? (await import('../gateway/config/load.js')).loadSetup(file) : undefined;
+  const setup = isConfig ? await loadInForce(file) : undefined;
   const program = setup?.program ?? compileFile(file);
   const tree = setup?.tree;
   const written = uplink
@@ -33,4 +33,10 @@ export async function loadProject(file: string, uplink: string | undefined): Pro
   const known = (setup ?? program).warnings;
   const isNew = ({ message }: Problem): boolean => !known.some((each) => each.message === message);
   return { setup, program: placed(program, placement), warnings: [...known, ...warnings.filter(isNew)] };
+}
+
+/** A parent may have pushed other queries than the config's own. */
+async function loadInForce(config: string): Promise<Setup> {
+  const { SetupLoader } = await import('../gateway/tree/push/loader.js');
+  return new SetupLoader(config).loadInForce().setup;
 }
