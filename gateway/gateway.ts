@@ -29,8 +29,8 @@ import { Journal } from './store/journal.js';
 import { Store } from './store/store.js';
 import { TableWatch } from './table-watch.js';
 import type { Transports } from './transports.js';
-import type { Tree } from './tree/tree.js';
 import type { QueriesKeeper } from './tree/push/keeper.js';
+import type { Tree } from './tree/tree.js';
 import { Turns } from './turns.js';
 
 /** A dead uplink may never answer, and results wait for it anyway. */

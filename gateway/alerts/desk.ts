@@ -45,8 +45,8 @@ export class AlertDesk {
   #unlistedCount = 0;
   #silenceList: Silence[];
   readonly #raised: StoredMap<Raised>;
-  /** The name of each key's latest raising, by the name of its scope. */
-  readonly #names = new Map<string, string>();
+  /** The names of each key's raisings, by the name of its scope. Only a key from below can have several. */
+  readonly #names = new Map<string, Set<string>>();
   /** The ids that the store had at the start and the engine did not. */
   readonly #orphans = new Set<string>();
   readonly #silences: StoredMap<Silence>;
@@ -65,7 +65,7 @@ export class AlertDesk {
     this.#storms = new Storms(host);
     this.#reminders = new Reminders(store);
     this.#troubles = new Troubles(clock, log);
-    for (const alert of this.#raised.values()) this.#noteLatest(alert);
+    for (const alert of this.#raised.values()) this.#index(alert);
   }
 
   get silences(): readonly Silence[] {
@@ -202,37 +202,40 @@ export class AlertDesk {
     const names = findByName(this.#host.rules(), query)?.keys.map(({ name }) => name) ?? Object.keys(row);
     const key = Object.fromEntries(names.map((name) => [name, row[name]]));
     // Those from below may come out of order, and each gets a clear of its own.
-    const earlier = op === 'clear' || origin !== undefined ? undefined : this.#latestOf({ query, key });
+    const earlier = op === 'clear' || origin !== undefined ? undefined : this.#anyOf({ query, key });
     if (earlier !== undefined && this.#orphans.has(earlier.id)) this.clear(earlier, 'replaced');
     // A key that the engine has no room for fires at each reading, and is promised no clear.
     else if (earlier !== undefined) this.#drop(earlier);
     return { id, query, key, origin, sinceMs: time, notice };
   }
 
-  #latestOf(scope: Scope): Raised | undefined {
-    return this.#raised.get(this.#names.get(nameOfScope(scope)) ?? '');
+  #anyOf(scope: Scope): Raised | undefined {
+    const [name = ''] = this.#names.get(nameOfScope(scope)) ?? [];
+    return this.#raised.get(name);
   }
 
-  #noteLatest(alert: Raised): void {
-    const isOlder = alert.sinceMs < (this.#latestOf(alert)?.sinceMs ?? -Infinity);
-    if (!isOlder) this.#names.set(nameOfScope(alert), nameOf(alert));
+  #index(alert: Raised): void {
+    const scope = nameOfScope(alert);
+    this.#names.set(scope, (this.#names.get(scope) ?? new Set<string>()).add(nameOf(alert)));
   }
 
   /** A receiver that goes by the key, and not the id, would take a late clear for the last word. */
   #tellOfSuccessor(cleared: Raised): void {
-    const successor = this.#latestOf(cleared);
+    const successor = this.#anyOf(cleared);
     if (successor?.told !== undefined) this.#send({ ...successor.notice, reminder: true });
   }
 
   #keep(alert: Raised): void {
     this.#raised.set(nameOf(alert), alert);
-    this.#noteLatest(alert);
+    this.#index(alert);
     this.version++;
   }
 
   #drop(alert: Raised): void {
     this.#raised.delete(nameOf(alert));
-    if (this.#latestOf(alert) === undefined) this.#names.delete(nameOfScope(alert));
+    const scope = nameOfScope(alert);
+    this.#names.get(scope)?.delete(nameOf(alert));
+    if (this.#names.get(scope)?.size === 0) this.#names.delete(scope);
     this.#orphans.delete(nameOf(alert));
     this.version++;
   }

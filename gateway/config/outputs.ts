@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { TopicTemplate } from '../../drivers/mqtt/topics.js';
 import { findByName, foldName, namesOf, suggest } from '../../runtime/names.js';
 import type { Query } from '../../runtime/planning/query.js';
-import { BUILT_IN_NAMES, findBuiltIn } from '../inputs/built-ins.js';
+import { BUILT_IN_NAMES, CHILD_ALERTS, findBuiltIn, isSentTo, SILENT_CHILD_ALERT } from '../inputs/built-ins.js';
 import { type ConfigContext, requireOneOf } from './context.js';
 import type { Path, YamlDocument } from './document.js';
 import { resolveInflux } from './influx.js';
@@ -74,6 +74,12 @@ export function warnOfUnheardAlerts(
       hint: `add an entry with from: [${query.name}] under outputs`,
     });
   }
+  if (config.children === undefined || outputs.some((output) => isSentTo(output, SILENT_CHILD_ALERT))) return;
+  document.warnings.push({
+    code: 'unheard-alert',
+    message: 'no output takes alerts, so only the log will tell of a child that falls silent',
+    hint: `add an entry with from: [${CHILD_ALERTS.join(', ')}] under outputs`,
+  });
 }
 
 function findQueries({ from }: OutputConfig, path: Path, { document, program }: ConfigContext): readonly Query[] {

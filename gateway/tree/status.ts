@@ -3,6 +3,7 @@ import { plural } from '../../drivers/text.js';
 import { formatBytes } from '../../runtime/bytes.js';
 import { formatTime } from '../../runtime/time.js';
 import type { ChildState } from './link.js';
+import { describePush, type PushStatus } from './push/status.js';
 
 type Counts = Readonly<Record<string, number>>;
 
@@ -55,15 +56,18 @@ export interface TreeStatus {
   readonly children: ChildrenStatus | null;
   /** For each query that is merged here, how many gateways are expected in it, this one included. */
   readonly expected: Counts;
+  /** Null where none are pushed, from here or to here. */
+  readonly queries: PushStatus | null;
   /** What each lane's carrier counts. */
   readonly lanes: Readonly<Record<string, Counts>>;
 }
 
-export function describeTree({ uplink, children, expected, lanes }: TreeStatus): string[] {
+export function describeTree({ uplink, children, expected, queries, lanes }: TreeStatus): string[] {
   return [
     ...(uplink ? describeUplink(uplink) : []),
     ...(children ? describeChildren(children) : []),
     ...Object.entries(expected).map(([query, count]) => `${query} is expected from ${plural(count, 'gateway')}`),
+    ...(queries ? describePush(queries) : []),
     ...Object.entries(lanes).flatMap(([lane, counts]) => describeCounts(`${lane}: `, counts)),
   ];
 }

@@ -15,6 +15,8 @@ import { Identity } from './links/identity.js';
 import { type Listing, offerOf } from './links/members.js';
 import { Parents } from './links/parents.js';
 import { Partials } from './partials/partials.js';
+import type { QueriesKeeper } from './push/keeper.js';
+import { Push } from './push/push.js';
 import type { ChildAlerts } from './relay/child-alerts.js';
 import { Relay } from './relay/relay.js';
 import type { TreeStatus } from './status.js';
@@ -27,11 +29,13 @@ const PARTING_MS = { most: 2 * SECOND_MS, step: 20 };
 /** The gateway, as its part of a tree sees it. */
 export interface Surroundings
   extends Omit<LinkHost, 'name' | 'identity' | 'carriers'>,
-    Pick<TreeHost, 'memoryBytes' | 'engine' | 'publish' | 'ownNotices'> {}
+    Pick<TreeHost, 'memoryBytes' | 'engine' | 'publish' | 'ownNotices'> {
+  readonly queries?: QueriesKeeper | undefined;
+}
 
 /** A gateway's part in a tree: the links up and down, and the carriers that use them. */
 export class Tree {
-  #parts: { readonly partials: Partials; readonly relay: Relay } | undefined;
+  #parts: { readonly partials: Partials; readonly relay: Relay; readonly push: Push } | undefined;
   #carriers: readonly Carrier[] = [];
   /** The one that the children were last judged by. */
   #program: Program | undefined;
@@ -81,7 +85,8 @@ export class Tree {
       },
     };
     const [partials, relay] = [new Partials(host), new Relay(host)];
-    [this.#parts, this.#carriers] = [{ partials, relay }, [partials, ...relay.carriers]];
+    const push = new Push(host, this.#host.queries, this.#setup.uplink?.parent.name);
+    [this.#parts, this.#carriers] = [{ partials, relay, push }, [partials, ...relay.carriers, push]];
   }
 
   /** To be called once the outputs are open. Gives the news of each link. */
@@ -126,6 +131,7 @@ export class Tree {
       uplink: this.#parents?.status() ?? null,
       children: brood?.status() ?? null,
       expected: Object.fromEntries(routes.map(({ name }) => [name, own + (brood?.expected(name).length ?? 0)])),
+      queries: this.#parts?.push.describe() ?? null,
       lanes: Object.fromEntries(this.#carriers.map((carrier) => [carrier.lane, carrier.status?.() ?? {}])),
     };
   }

@@ -1,9 +1,9 @@
 /** Real gateways with real stores, on one virtual clock, joined by a network in memory. */
 import { cpSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { loadSetup } from '../../gateway/config/load.ts';
-import { Gateway } from '../../gateway/gateway.ts';
+import { SetupLoader } from '../../gateway/tree/push/loader.ts';
+import { Supervisor } from '../../gateway/tree/push/supervisor.ts';
 import { Network } from '../../sim/network.ts';
 import { Random } from '../../sim/random.ts';
 import { folderWith } from './process.js';
@@ -17,7 +17,7 @@ const close = async () => {};
 /**
  * `configs` has the keys of each gateway's weir.yaml, by its name. A missing `url` is `BROKER`. Each has an input for the
  * stream R unless it gives `inputs`, where any can be `{ stream, http: true }`, and an output of everything to `results`.
- * Besides those keys, `sql` gives it queries of its own and `files` other files.
+ * Besides those keys, `sql` gives it queries of its own `files` other files, and `transports` other transports.
  *
  *   const tree = await startTree(sql, {
  *     hub: { inputs: [], children: { names: ['gate'] } },
@@ -93,21 +93,24 @@ class TreeNode {
   /** `config` may have been changed since the last start. */
   async start() {
     const life = { inputs: [], channels: [], isOver: false, isCut: false };
-    const { sql = this.tree.sql, files, uplink, children, ...rest } = this.config;
+    const { sql: _sql, files: _files, transports, uplink, children, ...rest } = this.config;
     const config = {
       queries: 'queries.sql',
+      data: this.folder,
       inputs: [{ stream: 'R', stdin: true }],
       outputs: [{ terminal: true }],
       ...rest,
       ...(uplink && { uplink: { url: BROKER, ...uplink } }),
       ...(children && { children: { url: BROKER, ...children } }),
     };
-    const texts = { 'weir.yaml': JSON.stringify(config), 'queries.sql': sql, ...files };
-    const setup = loadSetup('weir.yaml', { readFile: (path) => texts[path] });
-    const store = { ...setup.store, folder: setup.store.folder && this.folder };
+    const readFile = (path) => (path === 'weir.yaml' ? JSON.stringify(config) : this.#read(path));
+    const loader = new SetupLoader('weir.yaml', { readFile });
     const log = (_, message) => life.isCut || this.logs.push(message);
-    const host = { clock: this.#clockFor(life), log, transports: this.#transportsFor(life) };
-    life.gateway = await Gateway.start({ ...setup, store }, host);
+    const host = { clock: this.#clockFor(life), log, transports: { ...this.#transportsFor(life), ...transports } };
+    life.gateway = await Supervisor.start(loader, loader.loadInForce(), {
+      ...host,
+      onFailed: (error) => log('error', error.message),
+    });
     this.#life = life;
     return this;
   }
@@ -159,6 +162,11 @@ class TreeNode {
     return Object.assign(this.tree.add(key, this.config), { folder: this.copyCard() });
   }
 
+  #read(path) {
+    const { sql = this.tree.sql, files } = this.config;
+    return { 'queries.sql': sql, ...files }[basename(path)];
+  }
+
   #newFolder() {
     return join(this.tree.root, `${this.key}-${++this.#cardCount}`);
   }
@@ -181,7 +189,9 @@ class TreeNode {
   #transportsFor(life) {
     return {
       startApi: async (_, desk) => Object.assign(life, { desk }) && { url: 'here', close },
-      openInput: async (_, events) => life.inputs.push(events) && { close },
+      versionOfFile: async (path) => this.#read(path),
+      openInput: async (_, events) =>
+        life.inputs.push(events) && { close: async () => life.inputs.splice(life.inputs.indexOf(events), 1) },
       openOutput: async () => ({ write: (result) => life.isCut || this.results.push(result), flush() {}, close }),
       openBeacon: async () => ({ refresh() {}, close }),
       openChannel: async ({ url }, filter, events) => {

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { SECOND_MS } from '../../../runtime/time.js';
 import type { Carrier, TreeHost } from '../link.js';
 import { faultOfText, type QueriesKeeper, queriesOf, STANCES, type Verdict } from './keeper.js';
+import { describeReport, type PushStatus, type Report } from './status.js';
 
 /** In a parent's hello it is the digest on offer, and in a child's a report. */
 const NOTE = 'queries';
@@ -18,17 +19,6 @@ const report = z.object({
   running: digest.nullable(),
   problem: z.string().max(PROBLEM_LENGTH_MAX).exactOptional(),
 });
-
-export type Report = z.infer<typeof report>;
-
-export interface PushStatus {
-  readonly inForce: { readonly digest: string; readonly path: string; readonly pushedBy: string | null };
-  /** What this gateway has told its parent. */
-  readonly report: Report | null;
-  /** The digest that the children are offered, and what each has said of it. */
-  readonly offered: string | null;
-  readonly children: Readonly<Record<string, Report>>;
-}
 
 /** Offers queries to children by their digest, sends them to those that want them, and answers a parent's offer. */
 export class Push implements Carrier {
@@ -125,16 +115,4 @@ export class Push implements Carrier {
     if (said.stance !== 'wanted' && said.stance !== 'swapping')
       this.#host.log(said.stance === 'running' ? 'info' : 'warn', `${child} ${describeReport(said)}`);
   }
-}
-
-export function describeReport({ offered, stance, running, problem }: Report): string {
-  const instead = running === null ? '' : `, and runs ${running}`;
-  return {
-    running: `runs the queries ${offered}`,
-    wanted: `is waiting for the queries ${offered}`,
-    swapping: `is starting again with the queries ${offered}`,
-    refused: `has refused the queries ${offered}${instead}: ${problem}`,
-    overridden: `has had its own file edited since it took the queries ${offered}${instead}`,
-    declined: `has not opted in to the queries ${offered}${instead}; give its uplink acceptQueries: true`,
-  }[stance];
 }
