@@ -8,7 +8,7 @@ import type { TimeZone } from '../time-zone.js';
 import { makePlan } from './plan.js';
 import { planAlert } from './plan-alert.js';
 import { planStream, planView } from './plan-standing.js';
-import { NO_REACH, type Query, type Readable } from './query.js';
+import { type Defined, NO_REACH, type Query, type Readable } from './query.js';
 
 /** Each step calls the next, so this keeps a long chain of views from overflowing the stack. */
 const PLAN_DEPTH_MAX = 400;
@@ -74,17 +74,23 @@ export class Catalog implements Environment {
   }
 
   /** Plans a query, and lets later ones read it. */
-  define(definition: StandingQuery | Alert, warn: (problem: Problem) => void, isSplit = false): Query {
-    const { name, standing } = definition;
-    this.#found.clear();
-    const query =
-      definition.kind === 'alert'
-        ? planAlert(definition, this, warn, isSplit)
-        : this.#defineReadable(definition, isSplit);
-    return checked({ ...query, standing, reads: [...this.#found] }, name.span);
+  define(definition: StandingQuery | Alert, warn: (problem: Problem) => void): Query {
+    const { query, readable } = this.draft(definition, false, warn);
+    if (readable !== undefined) this.readables.push(readable);
+    return checked(query, definition.name.span);
   }
 
-  #defineReadable({ kind, name, query: syntax, standing, retainMs }: StandingQuery, isSplit: boolean): Query {
+  /** Plans a query, and leaves the catalog as it was. */
+  draft(definition: StandingQuery | Alert, isSplit: boolean, warn: (problem: Problem) => void = () => {}): Defined {
+    this.#found.clear();
+    const { query, readable } =
+      definition.kind === 'alert'
+        ? { query: planAlert(definition, this, warn, isSplit), readable: undefined }
+        : this.#planReadable(definition, isSplit);
+    return { query: { ...query, standing: definition.standing, reads: [...this.#found] }, readable };
+  }
+
+  #planReadable({ kind, name, query: syntax, standing, retainMs }: StandingQuery, isSplit: boolean): Defined {
     if (kind === 'view' && syntax.streamOperator !== undefined) {
       refuse(
         'syntax',
@@ -99,8 +105,7 @@ export class Catalog implements Environment {
       kind === 'view'
         ? planView(name.text, statement, this.functions, manner)
         : planStream(name.text, statement, syntax.streamOperator, this.functions, manner);
-    this.readables.push(readable);
-    return { ...query, retainMs };
+    return { query: { ...query, retainMs }, readable };
   }
 }
 

@@ -110,6 +110,7 @@ export function describeStep(plan: Plan): Description {
         state: "each session's rows",
       };
     case 'gathered':
+      if (plan.repeats) return { detail: 'each window, merged over the tree, and its revisions' };
       return { detail: plan.steps ? 'each window, merged over the tree' : 'the rows of the gateways below' };
     case 'editions':
       return {

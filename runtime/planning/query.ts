@@ -48,6 +48,12 @@ export interface Readable {
   readonly watches?: readonly Watch[];
 }
 
+/** A query, and what others read it as. An alert is not read. */
+export interface Defined {
+  readonly query: Query;
+  readonly readable: Readable | undefined;
+}
+
 /** A query whose results are published. Its plan's first columns are `columns`. */
 export interface Query {
   readonly name: string;

@@ -2,22 +2,19 @@
 import { column } from '../expressions/expression.js';
 import { namesOf } from '../names.js';
 import { makePlan, overPlans, type Plan, withInputs } from '../planning/plan.js';
-import type { Planned } from '../planning/plan-standing.js';
-import type { Readable } from '../planning/query.js';
+import type { Defined, Readable } from '../planning/query.js';
 import { netted, project } from '../planning/steps.js';
 import { gatheredPlan } from './gathered.js';
 import type { PartialsRoute } from './route.js';
 import type { Routing } from './routing.js';
 
-type Placed = Pick<Routing, 'query' | 'readable'>;
-
-export function atRoot(routing: Routing, waitMs: number): Placed {
+export function atRoot(routing: Routing, waitMs: number): Defined {
   const { route } = routing;
   return route.kind === 'partials' ? withMergedWindows(routing, route, waitMs) : withForwardedRows(routing, waitMs);
 }
 
 /** A stream tells of each window once. A view or an alert goes by the newest, and so follows its revisions. */
-function withMergedWindows({ query, readable }: Placed, route: PartialsRoute, waitMs: number): Placed {
+function withMergedWindows({ query, readable }: Defined, route: PartialsRoute, waitMs: number): Defined {
   const rewritten = overPlans<Plan>((plan, of) => {
     if (plan.kind === 'panes') return gatheredPlan(route, waitMs, { kind: 'stream' }).plan;
     if (plan.streams.length === 0) return plan;
@@ -34,7 +31,7 @@ function withMergedWindows({ query, readable }: Placed, route: PartialsRoute, wa
   };
 }
 
-function withForwardedRows({ route, query, readable }: Routing, waitMs: number): Planned {
+function withForwardedRows({ route, query, readable }: Routing, waitMs: number): Defined {
   const own = readable as Readable;
   const { plan: theirs } = gatheredPlan(route, waitMs, { kind: 'forwarded', own: query.plan });
   const pooled = makePlan({ kind: 'union' }, [query.plan, theirs]);

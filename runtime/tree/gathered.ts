@@ -2,7 +2,7 @@
 import type { StreamColumn, StreamSchema } from '../input/schema.js';
 import { namesOf } from '../names.js';
 import { callBehind, mayEstimate } from '../planning/origins.js';
-import { makePlan, overPlans, type Plan, withInputs } from '../planning/plan.js';
+import { makePlan, type Plan } from '../planning/plan.js';
 import type { Column } from '../values.js';
 import type { Route } from './route.js';
 
@@ -11,11 +11,6 @@ export const MARKS = { HEAD: 1, OPENING: 2, REVISED: 4, PARTIAL: 8, OVERFLOWED: 
 
 /** No name that a user can write starts so. */
 const PREFIX = 'weir_gathered ';
-
-const ONE_BY_ONE: readonly Plan['kind'][] = [
-  ...(['filter', 'project', 'stamp', 'stream', 'union'] as const),
-  ...(['verdict', 'reading-alert', 'silence-alert'] as const),
-];
 
 /** A hidden source. Its columns are the route's, then the gateway that a row came from, then its `MARKS`. */
 export interface GatheringSchema extends StreamSchema {
@@ -48,27 +43,6 @@ export function gatheredPlan(route: Route, waitMs: number, use: GatheredUse): { 
       ? ({ kind: 'editions', columns, steps, delayMs: use.kind === 'relation' ? use.delayMs : 0 } as const)
       : ({ kind: 'gathered', columns, steps, repeats: false } as const);
   return { schema, plan: makePlan(step, [source], like.names) };
-}
-
-/**
- * An alert's plan, hearing the rows of a revised window again wherever it takes them one by one. To it a repeat is harmless,
- * where to a sum it is not, and a gateway that is always late would otherwise never raise it.
- */
-export function withRevisions(alert: Plan): Plan {
-  return overPlans<Plan>((plan, of) => {
-    if (plan.kind === 'gathered' && plan.steps !== undefined)
-      return makePlan(
-        { kind: 'gathered', columns: plan.columns, steps: plan.steps, repeats: true },
-        plan.inputs,
-        plan.names,
-      );
-    const isLookup = plan.kind === 'attach' && plan.probes;
-    if (!isLookup && !ONE_BY_ONE.includes(plan.kind)) return plan;
-    return withInputs(
-      plan,
-      plan.inputs.map((input, place) => (isLookup && place > 0 ? input : of(input))),
-    );
-  })(alert);
 }
 
 export function gatheringOf(route: Route, waitMs: number): GatheringSchema {

@@ -4,22 +4,18 @@ import type { BoundStatement, Scan } from '../binding/bound.js';
 import { type Problem, WeirError } from '../errors.js';
 import { type Alert, ORDINARY, type StandingQuery } from '../language/syntax.js';
 import { findByName, namesOf, suggest } from '../names.js';
-import { Catalog } from '../planning/catalog.js';
 import { columnTypes } from '../planning/column-types.js';
 import { makePlan, overPlans, type Plan, type PlanOf, stepsOf } from '../planning/plan.js';
 import { bindAlert } from '../planning/plan-alert.js';
 import { definitionOf, type Program, unplaced } from '../planning/program.js';
-import type { Query, Readable } from '../planning/query.js';
+import type { Defined, Query, Readable } from '../planning/query.js';
 import { Obstacles } from './obstacles.js';
 import type { Route } from './route.js';
 import { fingerprintOfPanes, fingerprintOfRows } from './route-fingerprint.js';
 
 /** A route, and the query as it is planned over one gateway's own readings once it takes that. */
-export interface Routing {
+export interface Routing extends Defined {
   readonly route: Route;
-  readonly query: Query;
-  /** An alert has none. */
-  readonly readable: Readable | undefined;
   /** What has to be so for the root's answer to be right, and cannot be told from the text. */
   readonly assumptions: readonly Problem[];
 }
@@ -78,7 +74,7 @@ class Router {
     const obstacles = new Obstacles(definition.name);
     if (this.#query.plan.streams.length === 0)
       obstacles.refuse('it reads no stream', undefined, 'leave it out: the root can work it out from its own tables');
-    const catalog = this.#catalog();
+    const { catalog } = this.#program;
     const statement =
       definition.kind === 'alert' ? bindAlert(definition, catalog) : bindStatement(definition.query, catalog);
     const stepped = statement.scans.find(({ window }) => window.kind === 'stepped');
@@ -111,7 +107,7 @@ class Router {
   #split(statement: BoundStatement, stepped: Scan, obstacles: Obstacles): Routing {
     const { functions } = this.#program.catalog;
     obstacles.checkAggregation(statement, stepped, functions);
-    const { query, readable } = this.#plan(this.#definition, true);
+    const { query, readable } = this.#program.catalog.draft(this.#definition, true);
     const panes = solePanesOf(query.plan);
     if (panes === undefined) {
       const reason =
@@ -154,18 +150,8 @@ class Router {
 
   /** Each gateway settles for itself what it samples when short of time, and an EXACT plan has no step for that. */
   #unsampled(isSplit: boolean): Query {
-    return this.#plan({ ...this.#definition, standing: { ...ORDINARY, isExact: true } }, isSplit).query;
-  }
-
-  #plan(definition: StandingQuery | Alert, isSplit: boolean): Pick<Routing, 'query' | 'readable'> {
-    const catalog = this.#catalog();
-    const query = catalog.define(definition, () => {}, isSplit);
-    return { query, readable: definition.kind === 'alert' ? undefined : catalog.readables.at(-1) };
-  }
-
-  #catalog(): Catalog {
-    const { functions, zone, readables } = this.#program.catalog;
-    return new Catalog(functions, zone, [...readables]);
+    return this.#program.catalog.draft({ ...this.#definition, standing: { ...ORDINARY, isExact: true } }, isSplit)
+      .query;
   }
 
   #latenessMs(): number {
