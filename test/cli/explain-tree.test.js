@@ -17,7 +17,11 @@ function leafWith(queries, listed) {
 test('of a queries file alone, explain tells which queries could be split, and why the others could not', async () => {
   const { stdout } = await weir(['explain', 'q.sql', '--format', 'json'], leafWith(QUERIES, 'means'));
   expect(JSON.parse(stdout).slice(0, 2)).toMatchObject([
-    { query: 'means', bounded: true, tree: { tier: null, whyNot: null, split: { route: 'partials', bytesPerHour: expect.any(Number) } } },
+    {
+      query: 'means',
+      bounded: true,
+      tree: { tier: null, whyNot: null, split: { route: 'partials', bytesPerHour: expect.any(Number) } },
+    },
     { query: 'sliding', tree: { split: null, whyNot: expect.stringContaining('SLIDE') } },
   ]);
 });
@@ -27,13 +31,14 @@ test('a config, or --uplink, gives each query its tier and shows the split', asy
   const calls = [['explain', 'weir.yaml'], ['explain', 'q.sql', '--uplink', 'means'], ['check']];
   const [fromConfig, fromOption, checked] = await Promise.all(calls.map((call) => weir(call, folder)));
   expect(fromOption.stdout).toBe(fromConfig.stdout);
-  expect(fromConfig.stdout).toMatch(/leaves: .*AVG\(temp\) by sensor.*\n +root: .*AVG\(temp\) > 0.*\n +uplink: about .* an hour, against .* as raw JSON/);
-  expect([...checked.stdout.matchAll(/^tier +(\w+): (at the root|on each gateway)/gm)].map((found) => found.slice(1).join(' '))).toEqual([
-    'means at the root',
-    'sliding on each gateway',
-    'warm at the root',
-    'hot on each gateway',
-  ]);
+  expect(fromConfig.stdout).toMatch(
+    /leaves: .*AVG\(temp\) by sensor.*\n +root: .*AVG\(temp\) > 0.*\n +uplink: about .* an hour, against .* as raw JSON/,
+  );
+  expect(
+    [...checked.stdout.matchAll(/^tier +(\w+): (at the root|on each gateway)/gm)].map((found) =>
+      found.slice(1).join(' '),
+    ),
+  ).toEqual(['means at the root', 'sliding on each gateway', 'warm at the root', 'hot on each gateway']);
 });
 
 test.each([

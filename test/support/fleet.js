@@ -36,7 +36,10 @@ export function feed({ engine }, readings) {
 /** Merges what some members have made of one window, and gives that to the root. */
 export function deliver(root, name, endMs, members) {
   const { routes, catalog } = root.engine.program;
-  const merger = new Merger(routes.find((route) => route.name === name), catalog.functions);
+  const merger = new Merger(
+    routes.find((route) => route.name === name),
+    catalog.functions,
+  );
   for (const { windows } of members) {
     const { state } = windows.find((each) => each.name === name && each.state.end === endMs);
     if (!merger.add(state)) throw new Error(`a state of ${name} was refused`);

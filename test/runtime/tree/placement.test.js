@@ -15,7 +15,10 @@ const ALERTS = `${MEANS}
 const MIXED = 'CREATE ALERT mixed AS SELECT mean FROM means [ROWS 1], Other [ROWS 1] FIRE WHEN mean > temp';
 
 const noticesOf = ({ results }) =>
-  results.filter(({ id }) => id !== undefined).map(({ query, op, row }) => `${query} ${op} ${row.sensor}`).sort();
+  results
+    .filter(({ id }) => id !== undefined)
+    .map(({ query, op, row }) => `${query} ${op} ${row.sensor}`)
+    .sort();
 const routesOf = ({ engine }) => engine.program.routes.map(({ name }) => name);
 
 /** Leaves that have each had one reading in the first window. */
@@ -83,7 +86,9 @@ test('routes follow the statements that change a program', () => {
   const [{ fingerprint }] = root.engine.program.routes;
   root.engine.execute('CREATE STREAM later AS SELECT * FROM R WHERE temp > 30; PAUSE means');
   expect(routesOf(root)).toEqual(['later']);
-  root.engine.execute(`RESUME means; DROP later; ${MEANS.replace('CREATE', 'CREATE OR REPLACE').replace('AVG', 'MAX')}`);
+  root.engine.execute(
+    `RESUME means; DROP later; ${MEANS.replace('CREATE', 'CREATE OR REPLACE').replace('AVG', 'MAX')}`,
+  );
   expect(routesOf(root)).toEqual(['means']);
   expect(root.engine.program.routes[0].fingerprint).not.toBe(fingerprint);
   root.engine.execute('CREATE OR REPLACE STREAM means AS SELECT AVG(temp) AS mean FROM R [ROWS 3]');
@@ -93,7 +98,10 @@ test('routes follow the statements that change a program', () => {
 test('below the root, a statement is refused if the tree could not run it', () => {
   const leaf = member(MEANS, sending('means'));
   const unsplit = 'CREATE OR REPLACE STREAM means AS SELECT AVG(temp) AS mean FROM R [ROWS 3]';
-  expect([MIXED, unsplit].map((sql) => problemOf(() => leaf.engine.execute(sql)).code)).toEqual(['mixed-tiers', 'cannot-split']);
+  expect([MIXED, unsplit].map((sql) => problemOf(() => leaf.engine.execute(sql)).code)).toEqual([
+    'mixed-tiers',
+    'cannot-split',
+  ]);
   expect(routesOf(leaf)).toEqual(['means']);
   leaf.engine.execute('DROP means');
   expect(routesOf(leaf)).toEqual([]);
@@ -102,7 +110,11 @@ test('below the root, a statement is refused if the tree could not run it', () =
 test('a list of queries to send is checked', () => {
   const program = programOf(`${ALERTS} ${MIXED}`);
   const { errors, warnings } = checkSent(program, ['MEANS', 'latest', 'mean', 'R']);
-  expect(errors.map(({ query, code }) => `${query} ${code}`)).toEqual(['mean unknown-name', 'R unknown-name', 'mixed mixed-tiers']);
+  expect(errors.map(({ query, code }) => `${query} ${code}`)).toEqual([
+    'mean unknown-name',
+    'R unknown-name',
+    'mixed mixed-tiers',
+  ]);
   expect(warnings).toMatchObject([{ query: 'latest', code: 'runs-at-root' }]);
   expect(placed(program, sending('means', 'latest')).routes.map(({ name }) => name)).toEqual(['means']);
   expect(checkSent(program, []).errors).toEqual([]);
@@ -114,5 +126,8 @@ test("the root's forecast counts its own aggregate and the merged window, and na
   const [few, many] = ['LIMIT 100', 'LIMIT 10000'].map((limit) => explain(programOf(sql(limit), gathering('v'))));
   expect(many[1].maxBytes).toBeGreaterThan(few[1].maxBytes + 9900 * 16);
   expect(many[0].maxBytes).toBeGreaterThan(few[0].maxBytes + 2 * 9900 * 16);
-  expect(explain(programOf(sql(''), gathering('v')))[1]).toMatchObject({ bounded: false, reason: expect.stringMatching(/LIMIT n on K$/) });
+  expect(explain(programOf(sql(''), gathering('v')))[1]).toMatchObject({
+    bounded: false,
+    reason: expect.stringMatching(/LIMIT n on K$/),
+  });
 });

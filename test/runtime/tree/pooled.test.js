@@ -13,7 +13,10 @@ const fleet = fc.record({
     .uniqueArray(
       fc.record({
         stream: fc.constantFrom('R', 'R', 'R', 'Other'),
-        time: fc.oneof(fc.integer({ min: 1, max: 39_999 }), fc.nat(6).map((step) => 5000 * (step + 1))),
+        time: fc.oneof(
+          fc.integer({ min: 1, max: 39_999 }),
+          fc.nat(6).map((step) => 5000 * (step + 1)),
+        ),
         sensor: fc.integer({ min: 1, max: 5 }),
         temp: fc.option(fc.integer({ min: -8, max: 8 }).map((quarters) => quarters / 4)),
         site: fc.option(fc.constantFrom('a', 'b', 'c')),
@@ -26,7 +29,11 @@ const fleet = fc.record({
 function run(sql, sent, { homes, readings }) {
   const leaves = [0, 1, 2].map(() => member(sql, sending(...sent)));
   const [root, one] = [member(sql, gathering(...sent)), member(sql)];
-  for (const [home, leaf] of leaves.entries()) feed(leaf, readings.filter(({ sensor }) => homes[sensor - 1] === home));
+  for (const [home, leaf] of leaves.entries())
+    feed(
+      leaf,
+      readings.filter(({ sensor }) => homes[sensor - 1] === home),
+    );
   feed(one, readings);
   for (const { engine } of [one, ...leaves]) engine.advance(END_MS);
   expect(root.engine.program.routes.map(({ name }) => name)).toEqual(sent);
@@ -43,32 +50,67 @@ function run(sql, sent, { homes, readings }) {
 function expectPooled(sql, sent, given, local) {
   const { root, one } = run(sql, sent, given);
   // With a DELAY, one engine also tells of windows that ended before the start, for which no gateway has a state.
-  const isCompared = ({ query, window }) => query !== local && !(sql.includes('DELAY') && sql.includes('STREAM') && window.end <= 0);
+  const isCompared = ({ query, window }) =>
+    query !== local && !(sql.includes('DELAY') && sql.includes('STREAM') && window.end <= 0);
   expect(asBag(root.results)).toEqual(asBag(one.results.filter(isCompared)));
   return one.results;
 }
 
 const AGGREGATES = [
-  'COUNT(*)', 'COUNT(temp)', 'SUM(temp)', 'AVG(temp * 2)', 'MIN(temp)', 'MAX(site)', 'VARIANCE(temp)', 'MEDIAN(temp)',
-  'PERCENTILE(temp, 0.9)', 'APPROX_PERCENTILE(temp, 0.25)', 'COUNT(DISTINCT site)', 'APPROX_COUNT_DISTINCT(temp)',
-  'HISTOGRAM(temp, -2, 2, 4)', 'FIRST(temp)', 'LAST(site)', 'ARG_MAX(time, temp)', 'ARG_MIN(temp, site)',
-  "COUNT(*) FILTER (WHERE site = 'a')", 'SUM(temp) FILTER (WHERE temp > 0)', 'INCREASE(temp)', 'MAX(temp - LAG(temp))',
+  'COUNT(*)',
+  'COUNT(temp)',
+  'SUM(temp)',
+  'AVG(temp * 2)',
+  'MIN(temp)',
+  'MAX(site)',
+  'VARIANCE(temp)',
+  'MEDIAN(temp)',
+  'PERCENTILE(temp, 0.9)',
+  'APPROX_PERCENTILE(temp, 0.25)',
+  'COUNT(DISTINCT site)',
+  'APPROX_COUNT_DISTINCT(temp)',
+  'HISTOGRAM(temp, -2, 2, 4)',
+  'FIRST(temp)',
+  'LAST(site)',
+  'ARG_MAX(time, temp)',
+  'ARG_MIN(temp, site)',
+  "COUNT(*) FILTER (WHERE site = 'a')",
+  'SUM(temp) FILTER (WHERE temp > 0)',
+  'INCREASE(temp)',
+  'MAX(temp - LAG(temp))',
 ];
 
-const generated = fc.record({
-  kind: fc.constantFrom('STREAM q', 'STREAM q EXACT', 'VIEW q'),
-  calls: fc.uniqueArray(fc.constantFrom(...AGGREGATES), { minLength: 1, maxLength: 4 }),
-  window: fc.constantFrom('10 SECONDS SLIDE 10 SECONDS', '15 SECONDS SLIDE 5 SECONDS', '7 SECONDS SLIDE 5 SECONDS', '3 SECONDS SLIDE 10 SECONDS', '10 SECONDS SLIDE 10 SECONDS DELAY 10 SECONDS'),
-  join: fc.constantFrom('', 'JOIN Sites s ON s.sensor = R.sensor', 'LEFT JOIN Sites s ON s.sensor = R.sensor AND s.gain >= 1'),
-  where: fc.constantFrom('', 'WHERE temp > -1', "WHERE R.sensor IN (SELECT sensor FROM Sites WHERE region = 'north')", 'WHERE NOT EXISTS (SELECT * FROM Sites x WHERE x.gain = R.temp)'),
-  keys: fc.subarray(['R.sensor', 'site', 'R.sensor % 2', 's.region'], { maxLength: 2 }),
-  having: fc.constantFrom('', 'HAVING COUNT(*) > 1'),
-}).map(({ kind, calls, window, join, where, keys: wanted, having }) => {
-  const keys = wanted.filter((key) => join !== '' || key !== 's.region');
-  const items = [...keys, ...calls].map((item, place) => `${item} AS c${place}`);
-  const grouping = keys.length > 0 ? `GROUP BY ${keys}` : '';
-  return `CREATE ${kind} AS SELECT ${items} FROM R [RANGE ${window}] ${join} ${where} ${grouping} ${having}`;
-});
+const generated = fc
+  .record({
+    kind: fc.constantFrom('STREAM q', 'STREAM q EXACT', 'VIEW q'),
+    calls: fc.uniqueArray(fc.constantFrom(...AGGREGATES), { minLength: 1, maxLength: 4 }),
+    window: fc.constantFrom(
+      '10 SECONDS SLIDE 10 SECONDS',
+      '15 SECONDS SLIDE 5 SECONDS',
+      '7 SECONDS SLIDE 5 SECONDS',
+      '3 SECONDS SLIDE 10 SECONDS',
+      '10 SECONDS SLIDE 10 SECONDS DELAY 10 SECONDS',
+    ),
+    join: fc.constantFrom(
+      '',
+      'JOIN Sites s ON s.sensor = R.sensor',
+      'LEFT JOIN Sites s ON s.sensor = R.sensor AND s.gain >= 1',
+    ),
+    where: fc.constantFrom(
+      '',
+      'WHERE temp > -1',
+      "WHERE R.sensor IN (SELECT sensor FROM Sites WHERE region = 'north')",
+      'WHERE NOT EXISTS (SELECT * FROM Sites x WHERE x.gain = R.temp)',
+    ),
+    keys: fc.subarray(['R.sensor', 'site', 'R.sensor % 2', 's.region'], { maxLength: 2 }),
+    having: fc.constantFrom('', 'HAVING COUNT(*) > 1'),
+  })
+  .map(({ kind, calls, window, join, where, keys: wanted, having }) => {
+    const keys = wanted.filter((key) => join !== '' || key !== 's.region');
+    const items = [...keys, ...calls].map((item, place) => `${item} AS c${place}`);
+    const grouping = keys.length > 0 ? `GROUP BY ${keys}` : '';
+    return `CREATE ${kind} AS SELECT ${items} FROM R [RANGE ${window}] ${join} ${where} ${grouping} ${having}`;
+  });
 
 test('generated aggregates', () => {
   let resultCount = 0;
@@ -85,24 +127,67 @@ const WARM = 'CREATE STREAM q AS SELECT sensor, temp FROM R WHERE temp > -1;';
 
 test.each([
   ['a roll-up', `${MEANS} CREATE STREAM z AS SELECT SUM(n) AS n FROM q [RANGE 20 SECONDS SLIDE 20 SECONDS]`],
-  ['a roll-up behind a filter', `${MEANS} CREATE STREAM f AS SELECT n FROM q WHERE mean > 0; CREATE STREAM z AS SELECT SUM(n) AS n FROM f [RANGE 10 SECONDS SLIDE 10 SECONDS]`],
-  ['an alert on single results', `${MEANS} CREATE ALERT z BY sensor AS SELECT * FROM q FIRE WHEN mean > 0.5 FOR 5 SECONDS`],
+  [
+    'a roll-up behind a filter',
+    `${MEANS} CREATE STREAM f AS SELECT n FROM q WHERE mean > 0; CREATE STREAM z AS SELECT SUM(n) AS n FROM f [RANGE 10 SECONDS SLIDE 10 SECONDS]`,
+  ],
+  [
+    'an alert on single results',
+    `${MEANS} CREATE ALERT z BY sensor AS SELECT * FROM q FIRE WHEN mean > 0.5 FOR 5 SECONDS`,
+  ],
   ['a SILENT alert', `${MEANS} CREATE ALERT z BY sensor ON q SILENT FOR 12 SECONDS EXPECT Sites`],
-  ['a join of neighbours', `${MEANS} CREATE VIEW latest AS SELECT * FROM q [PARTITION BY sensor ROWS 1];
-    CREATE ALERT z BY sensor AS SELECT a.sensor FROM latest a JOIN latest b ON b.sensor = a.sensor + 1 WHERE a.mean > 0 AND b.mean > 0`],
-  ['ORDER BY and LIMIT', `CREATE STREAM q AS SELECT sensor, SUM(temp) AS t, WINDOW_END() AS e FROM R ${STEP} GROUP BY sensor ORDER BY t DESC, sensor LIMIT 2`],
-  ['HAVING on a key', `CREATE STREAM q AS SELECT sensor, COUNT(*) AS n FROM R ${STEP} GROUP BY sensor HAVING sensor > 2`],
+  [
+    'a join of neighbours',
+    `${MEANS} CREATE VIEW latest AS SELECT * FROM q [PARTITION BY sensor ROWS 1];
+    CREATE ALERT z BY sensor AS SELECT a.sensor FROM latest a JOIN latest b ON b.sensor = a.sensor + 1 WHERE a.mean > 0 AND b.mean > 0`,
+  ],
+  [
+    'ORDER BY and LIMIT',
+    `CREATE STREAM q AS SELECT sensor, SUM(temp) AS t, WINDOW_END() AS e FROM R ${STEP} GROUP BY sensor ORDER BY t DESC, sensor LIMIT 2`,
+  ],
+  [
+    'HAVING on a key',
+    `CREATE STREAM q AS SELECT sensor, COUNT(*) AS n FROM R ${STEP} GROUP BY sensor HAVING sensor > 2`,
+  ],
   ['FILL', `CREATE STREAM q AS SELECT sensor, MAX(temp) AS t FROM R ${STEP} GROUP BY sensor FILL PREVIOUS`],
-  ['an aggregate of groups', `CREATE STREAM q AS SELECT MAX(n) AS most FROM (SELECT site, COUNT(*) AS n FROM R ${STEP} GROUP BY site)`],
-  ['a table joined above', `CREATE VIEW q AS SELECT region, n FROM (SELECT sensor, COUNT(*) AS n FROM R ${STEP} GROUP BY sensor) c JOIN Sites s ON s.sensor = c.sensor`],
-  ['a union below', `CREATE STREAM u AS SELECT sensor, temp FROM R UNION ALL SELECT sensor, -temp FROM Other; CREATE STREAM q AS SELECT SUM(temp) AS t FROM u ${STEP}`, ['q'], 'u'],
-  ['a lookup below', `CREATE STREAM u AS RSTREAM (SELECT region, temp FROM R [NOW] JOIN Sites s ON s.sensor = R.sensor); CREATE STREAM q AS SELECT region, SUM(temp) AS t FROM u ${STEP} GROUP BY region`, ['q'], 'u'],
-  ['an uplinked alert', `CREATE ALERT q BY site AS SELECT site, AVG(temp) AS mean FROM R ${STEP} GROUP BY site FIRE WHEN mean > 0`],
-  ['changes of a view', `CREATE VIEW q AS SELECT COUNT(*) AS n FROM R ${STEP}; CREATE STREAM z AS RSTREAM (SELECT n FROM q)`],
+  [
+    'an aggregate of groups',
+    `CREATE STREAM q AS SELECT MAX(n) AS most FROM (SELECT site, COUNT(*) AS n FROM R ${STEP} GROUP BY site)`,
+  ],
+  [
+    'a table joined above',
+    `CREATE VIEW q AS SELECT region, n FROM (SELECT sensor, COUNT(*) AS n FROM R ${STEP} GROUP BY sensor) c JOIN Sites s ON s.sensor = c.sensor`,
+  ],
+  [
+    'a union below',
+    `CREATE STREAM u AS SELECT sensor, temp FROM R UNION ALL SELECT sensor, -temp FROM Other; CREATE STREAM q AS SELECT SUM(temp) AS t FROM u ${STEP}`,
+    ['q'],
+    'u',
+  ],
+  [
+    'a lookup below',
+    `CREATE STREAM u AS RSTREAM (SELECT region, temp FROM R [NOW] JOIN Sites s ON s.sensor = R.sensor); CREATE STREAM q AS SELECT region, SUM(temp) AS t FROM u ${STEP} GROUP BY region`,
+    ['q'],
+    'u',
+  ],
+  [
+    'an uplinked alert',
+    `CREATE ALERT q BY site AS SELECT site, AVG(temp) AS mean FROM R ${STEP} GROUP BY site FIRE WHEN mean > 0`,
+  ],
+  [
+    'changes of a view',
+    `CREATE VIEW q AS SELECT COUNT(*) AS n FROM R ${STEP}; CREATE STREAM z AS RSTREAM (SELECT n FROM q)`,
+  ],
   ['two like queries', `${MEANS} ${MEANS.replace(' q ', ' z ').replace(';', ' HAVING n > 1')}`, ['q', 'z']],
   ['a sliding window on forwarded rows', `${WARM} CREATE VIEW z AS SELECT AVG(temp) AS mean FROM q [RANGE 3 SECONDS]`],
-  ['a stepped window on forwarded rows', `${WARM} CREATE STREAM z AS SELECT TIME_WEIGHTED_AVG(temp) AS mean FROM q ${STEP}`],
-  ['alerts on forwarded rows', `${WARM} CREATE ALERT z BY sensor AS SELECT * FROM q FIRE WHEN temp > 1; CREATE ALERT quiet BY sensor ON q SILENT FOR 9 SECONDS`],
+  [
+    'a stepped window on forwarded rows',
+    `${WARM} CREATE STREAM z AS SELECT TIME_WEIGHTED_AVG(temp) AS mean FROM q ${STEP}`,
+  ],
+  [
+    'alerts on forwarded rows',
+    `${WARM} CREATE ALERT z BY sensor AS SELECT * FROM q FIRE WHEN temp > 1; CREATE ALERT quiet BY sensor ON q SILENT FOR 9 SECONDS`,
+  ],
 ])('%s', (_, sql, sent = ['q'], local) => {
   const heard = new Set();
   const property = fc.property(fleet, (given) => {
@@ -125,7 +210,10 @@ test.each([
     for (const [place, { results }] of leaves.entries())
       root.engine.gather('q', { kind: 'edition', origin: `leaf${place}`, rows: editionOf(results, 'q', END_MS) });
     root.engine.advance(2 * END_MS);
-    const rowsOf = ({ results }, name) => editionOf(results, name, Infinity).map(({ row }) => JSON.stringify(row)).sort();
+    const rowsOf = ({ results }, name) =>
+      editionOf(results, name, Infinity)
+        .map(({ row }) => JSON.stringify(row))
+        .sort();
     for (const name of ['q', 'z']) expect(rowsOf(root, name)).toEqual(rowsOf(one, name));
   });
   fc.assert(property, { seed: 7, numRuns: 5 });

@@ -11,7 +11,10 @@ test.each([
   ['partials', `VIEW q AS ${MEANS}`],
   ['partials', `ALERT q BY sensor AS ${MEANS} FIRE WHEN mean > 30`],
   ['partials', `STREAM q AS SELECT COUNT(*) AS n FROM (SELECT * FROM R WHERE temp > 0) ${STEP}`],
-  ['partials', `STREAM q AS SELECT AVG(temp * (SELECT gain FROM Sites s WHERE s.sensor = R.sensor)) AS t FROM R ${STEP}`],
+  [
+    'partials',
+    `STREAM q AS SELECT AVG(temp * (SELECT gain FROM Sites s WHERE s.sensor = R.sensor)) AS t FROM R ${STEP}`,
+  ],
   ['rows', 'STREAM q AS SELECT sensor, temp - LAG(temp) AS rise FROM R WHERE temp > 0'],
   ['rows', 'STREAM q AS SELECT temp FROM R UNION ALL SELECT temp FROM Other'],
   ['rows', 'STREAM q AS RSTREAM (SELECT region, temp FROM R [NOW] JOIN Sites s ON s.sensor = R.sensor)'],
@@ -33,7 +36,11 @@ test.each([
   [`STREAM q AS SELECT DISTINCT sensor FROM R ${STEP}`, `R ${STEP}`, /nothing aggregates/],
   [`STREAM q AS SELECT COUNT(*) AS n FROM R ${STEP}, Other [ROWS 1]`, 'Other [ROWS 1]', /two places/],
   [`STREAM q AS SELECT COUNT(*) AS n FROM R ${STEP} WHERE time > NOW - 1 HOUR`, `R ${STEP}`, /without NOW/],
-  [`STREAM q AS SELECT COUNT(temp) AS n FROM Sites s LEFT JOIN R ${STEP} ON s.sensor = R.sensor`, `R ${STEP}`, /lookups/],
+  [
+    `STREAM q AS SELECT COUNT(temp) AS n FROM Sites s LEFT JOIN R ${STEP} ON s.sensor = R.sensor`,
+    `R ${STEP}`,
+    /lookups/,
+  ],
   [`STREAM q AS SELECT MAX(LAG(temp) OVER (PARTITION BY site)) AS t FROM R ${STEP}`, `R ${STEP}`, /another sensor/],
   [`STREAM m AS ${MEANS}; CREATE STREAM q AS SELECT * FROM m`, 'm', /its aggregate is in m/],
   [`STREAM m AS ${MEANS}; CREATE VIEW q AS SELECT MAX(mean) AS t FROM m ${STEP}`, `m ${STEP}`, /reads m/],
@@ -47,7 +54,12 @@ test.each([
   ['ALERT q BY sensor ON R SILENT FOR 1 MINUTE', 'q', /no aggregate/],
 ])('%s is refused at %s', (sql, place, reason) => {
   const { code, span, message, hint } = routeOf(programOf(`CREATE ${sql}`), 'q');
-  expect([code, textOf(span), message, hint]).toEqual(['cannot-split', place, expect.stringMatching(reason), expect.any(String)]);
+  expect([code, textOf(span), message, hint]).toEqual([
+    'cannot-split',
+    place,
+    expect.stringMatching(reason),
+    expect.any(String),
+  ]);
 });
 
 test("an aggregate of one's own splits unless it says that order matters", () => {
@@ -61,7 +73,13 @@ test('a view that is not by the KEY is accepted, and what that assumes is said',
   const program = programOf('CREATE VIEW q AS SELECT site, MAX(temp) AS t FROM R [RANGE 1 HOUR] GROUP BY site');
   expect(checkSent(program, ['q'])).toMatchObject({
     errors: [],
-    warnings: [{ code: 'assumes-one-gateway', message: expect.stringContaining('one site'), hint: expect.stringContaining('sensor') }],
+    warnings: [
+      {
+        code: 'assumes-one-gateway',
+        message: expect.stringContaining('one site'),
+        hint: expect.stringContaining('sensor'),
+      },
+    ],
   });
 });
 
@@ -101,7 +119,9 @@ test.each([
 test('a route is the same however its program is placed, and is never that of another query', () => {
   const text = `${SCHEMA} CREATE STREAM f AS SELECT * FROM R; CREATE STREAM q AS ${MEANS.replace('M R', 'M f')}`;
   const placements = [sending('q'), gathering('q'), gathering('f'), sending('f', 'q')];
-  expect(placements.map((placement) => fingerprintOf(text, placement))).toEqual(placements.map(() => fingerprintOf(text)));
+  expect(placements.map((placement) => fingerprintOf(text, placement))).toEqual(
+    placements.map(() => fingerprintOf(text)),
+  );
   const twins = programOf(`CREATE STREAM a AS ${MEANS}; CREATE STREAM b AS ${MEANS}`, gathering('a', 'b'));
   expect(new Set(twins.routes.map(({ fingerprint }) => fingerprint)).size).toBe(2);
 });
