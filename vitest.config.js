@@ -6,8 +6,16 @@ const limits = { testTimeout: 60_000, hookTimeout: 60_000 };
 export default defineConfig({
   test: {
     projects: [
-      { test: { ...limits, name: 'unit', include: ['test/**/*.test.js'], exclude: ['test/interop/**'] } },
+      {
+        test: {
+          ...limits,
+          name: 'unit',
+          include: ['test/**/*.test.js'],
+          exclude: ['test/interop/**', 'test/flink/**'],
+        },
+      },
       { test: { ...limits, name: 'interop', include: ['test/interop/**/*.test.js'] } },
+      { test: { ...limits, name: 'flink', include: ['test/flink/**/*.test.js'], testTimeout: 600_000 } },
     ],
   },
 });

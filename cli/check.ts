@@ -91,7 +91,8 @@ function describeWiring({ inputs, outputs }: Setup): string[] {
         `input   ${stream.name} from ${describeTransport(transport)}, as ${format.name}`,
     ),
     ...outputs.map(
-      ({ queries, transport }) => `output  ${namesOf(queries).join(', ')} to ${describeTransport(transport)}`,
+      ({ queries, partials, transport }) =>
+        `output  ${partials ? 'partials of ' : ''}${namesOf(partials ?? queries).join(', ')} to ${describeTransport(transport)}`,
     ),
   ];
 }

@@ -117,9 +117,8 @@ signed(alertsCommand('test', "send a marked notice through an alert's outputs, a
   .argument('[key...]', 'column=value, to fill in the notice')
   .action(async (name, key, options) => exitWith((await import('./alerts.js')).test([name, ...key], options)));
 
-weir
-  .command('export')
-  .description('write out what Weir has, for other programs')
+const exports = weir.command('export').description('write out what Weir has, for other programs');
+exports
   .command('csv')
   .description("write a stream's history from a running gateway as CSV")
   .argument('<stream>', 'a stream that has RETAIN')
@@ -127,6 +126,14 @@ weir
   .option('--to <time>', 'end just before this time')
   .addOption(urlOption())
   .action(async (stream, options) => exitWith((await import('./export-csv.js')).exportCsv(stream, options)));
+exports
+  .command('flink')
+  .description('write the Flink SQL that merges the partials of many gateways')
+  .argument('<queries>', 'the queries file, or a config')
+  .option('--query <name>', 'a query to export (default: all that can be)', collect)
+  .option('--with <key=value>', "an option of the source table's connector, as in connector=kafka", collect)
+  .option('--timezone <zone>', "the gateways' timezone, where no config gives it")
+  .action(async (queries, options) => exitWith((await import('./export-flink.js')).exportFlink(queries, options)));
 
 weir
   .command('explain')

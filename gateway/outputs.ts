@@ -1,11 +1,13 @@
 import type { Clock } from '../drivers/clock.js';
 import type { Urgency } from '../drivers/logbook.js';
+import { flatLine } from '../drivers/results/flat.js';
 import { orExplain } from '../drivers/system-errors.js';
 import { plural } from '../drivers/text.js';
 import type { Closable, Ledger, LinkStatus, Output, Sender } from '../drivers/transport.js';
 import { BLIND_ALERT } from '../runtime/budget/status-stream.js';
 import type { Engine } from '../runtime/engine.js';
 import { WeirError } from '../runtime/errors.js';
+import { findByName } from '../runtime/names.js';
 import type { Program } from '../runtime/planning/compile.js';
 import type { Result } from '../runtime/results.js';
 import type { Recipient } from './alerts/host.js';
@@ -92,6 +94,11 @@ export class GatewayOutputs implements Closable {
     for (const { output } of this.recipientsOf(result)) output.write(result);
   }
 
+  /** Those that take a query's partials in place of its results. */
+  takersOfPartials(query: string): readonly Output[] {
+    return this.#running.flatMap(({ setup, output }) => (findByName(setup.partials ?? [], query) ? output : []));
+  }
+
   recipientsOf(result: Pick<Result, 'query' | 'row'>): readonly RunningOutput[] {
     // That an alert may be missing things is news for whoever hears that alert.
     const query = result.query === BLIND_ALERT ? String(result.row.query) : result.query;
@@ -138,7 +145,8 @@ export class GatewayOutputs implements Closable {
     onLost: (count: number, reason: string) => void,
   ): Output {
     const number = this.#numbers.get(setup) as number;
-    if ('append' in opened) return new LedgerOutput(opened, number, { ...this.#host, onLost });
+    if ('append' in opened)
+      return new LedgerOutput(opened, number, { ...this.#host, onLost }, setup.partials && flatLine);
     if (!('send' in opened)) return committing(opened, this.#host.store);
     const { bandwidth, messageBytesMax = Infinity } = setup;
     const settings = { number, label, bandwidth, messageBytesMax, bytesMax: () => this.#outboxBytesOf(setup) };

@@ -114,7 +114,7 @@ export function systemTransports(clock: Clock): Transports {
       return new MqttBeacon({ ...settings, endpoint: endpointOf(transport), encode }, clock, events);
     },
 
-    async openOutput({ transport, queries }, events, currentQueries) {
+    async openOutput({ transport, queries, partials }, events, currentQueries) {
       if (transport.kind === 'file') return new FileOutput(transport);
       if (transport.kind === 'sqlite')
         return new (await import('./sqlite-output.js')).SqliteOutput(transport, queries, events, currentQueries);
@@ -132,7 +132,11 @@ export function systemTransports(clock: Clock): Transports {
       const { MqttOutput } = await import('../drivers/mqtt/output.js');
       const isView = (query: string): boolean =>
         currentQueries().some(({ name, kind }) => name === query && kind === 'view');
-      return new MqttOutput({ ...transport, endpoint: endpointOf(transport), encode, isView }, clock, events);
+      return new MqttOutput(
+        { ...transport, endpoint: endpointOf(transport), encode, isView, isFlat: partials !== undefined },
+        clock,
+        events,
+      );
     },
   };
 }

@@ -22,8 +22,10 @@ export function ownersFor({ query, listeners, workMax }: Run, engine: Workings):
   const rank = { standing: workMax < Infinity ? FOLLOWED : query.standing, isAlert: isForAlert(query) };
   if (isReport(query)) {
     // The query may be replaced by one with the same aggregate, whose report then goes on under its route.
-    const onWindow = (state: WindowState): void =>
-      settings.onWindow(findByName(engine.program.routes, query.reported.name) as PartialsRoute, state);
+    const onWindow = (state: WindowState): void => {
+      const { routes, reported } = engine.program;
+      settings.onWindow(findByName([...routes, ...reported], query.reported.name) as PartialsRoute, state);
+    };
     const consumer = new Reporter(query.reported, { texts: pools.texts, functions, gaps: inputs.gaps, onWindow });
     return [{ plan: query.plan, consumer, isShared: true, ...rank }];
   }

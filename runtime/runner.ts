@@ -137,7 +137,8 @@ export class Runner implements Warming {
     inputs.push(unit, undefined);
     this.budget.isLenient = heritage !== undefined;
     heritage?.loadInputs(program);
-    if (this.settings.history !== undefined || program.routes.length > 0) heritage?.reviveAll(program);
+    if (this.settings.history !== undefined || program.routes.length + program.reported.length > 0)
+      heritage?.reviveAll(program);
     retainInMemory(this.graph, { ...STATUS_STREAM, plan: readableOf(STATUS_STREAM).plan }, STATUS_RETAINED_BYTES);
     this.adopt(program);
     for (const schema of program.tables.filter((table) => !heritage?.hasEdited(program, table))) {

@@ -1,6 +1,7 @@
 import { foldName } from '../../runtime/names.js';
 import type { Result } from '../../runtime/results.js';
 import type { Value } from '../../runtime/values.js';
+import { flatRowOf } from '../results/flat.js';
 import type { Latest, Message } from '../transport.js';
 import { RetainedRows } from './retained-rows.js';
 import type { TopicTemplate } from './topics.js';
@@ -16,6 +17,8 @@ export interface MessageSettings {
   readonly encode: (value: unknown) => Buffer;
   /** Only a view's rows are ever deleted. */
   readonly isView: (query: string) => boolean;
+  /** Its results stand for flat rows, which cannot be sent in parts. */
+  readonly isFlat?: boolean;
 }
 
 /** Packs one output's results into messages. */
@@ -49,13 +52,19 @@ export class MessagePacker implements Latest {
   }
 
   /** For `latest`, they must have been sifted. */
-  pack(results: readonly Result[]): Message[] {
-    const { packing, encode } = this.#settings;
+  pack(given: readonly Result[]): Message[] {
+    const { packing, encode, isFlat } = this.#settings;
+    const results = isFlat ? given.filter(({ op }) => op !== 'part') : given;
+    const shown = (result: Result): unknown => (isFlat ? flatRowOf(result) : result);
     if (packing === 'each')
-      return results.map((result) => ({ topic: this.placeOf(result), payload: encode(result), results: [result] }));
+      return results.map((result) => ({
+        topic: this.placeOf(result),
+        payload: encode(shown(result)),
+        results: [result],
+      }));
     return [...this.#byTopic(results)].flatMap(([topic, held]) => {
       if (packing === 'batch')
-        return chunksOf(held).map((chunk) => ({ topic, payload: encode(chunk), results: chunk }));
+        return chunksOf(held).map((chunk) => ({ topic, payload: encode(chunk.map(shown)), results: chunk }));
       const last = held[held.length - 1];
       return { topic, payload: last.op === 'delete' ? Buffer.alloc(0) : encode(last), results: [last] };
     });

@@ -7,6 +7,7 @@ import { type ConfigContext, requireOneOf } from './context.js';
 import type { Path, YamlDocument } from './document.js';
 import { resolveInflux } from './influx.js';
 import { resolveMqtt } from './mqtt.js';
+import { resolvePartials } from './partials.js';
 import type { MqttConfig, OutputConfig } from './schema.js';
 import { isOverNetwork, type OutputSetup, type OutputTransport } from './setup.js';
 import { resolveSqlite } from './sqlite.js';
@@ -28,7 +29,8 @@ export function resolveOutput(output: OutputConfig, path: Path, context: ConfigC
   const { document, folder } = context;
   const { mqtt, webhook, file, format, rotate = DEFAULT_ROTATE_BYTES } = output;
   requireOneOf(output, Object.keys(OPTIONS), path, document);
-  const queries = findQueries(output, path, context);
+  const listed = findQueries(output, path, context);
+  const queries = output.partials ? resolvePartials(output, listed, path, context) : listed;
   let transport: OutputTransport;
   if (mqtt !== undefined) transport = resolveMqttOutput(output, mqtt, queries, path, context);
   else if (webhook !== undefined) transport = resolveWebhook(webhook, queries, [...path, 'webhook'], context);
@@ -48,7 +50,7 @@ export function resolveOutput(output: OutputConfig, path: Path, context: ConfigC
   if (groupMs !== undefined && output.latest)
     document.refuse([...path, 'group'], 'latest needs each notice on its own topic', 'remove group');
   return {
-    queries,
+    ...(output.partials ? { queries: [], partials: listed } : { queries }),
     takesAll: output.from === undefined,
     transport,
     outboxBytes,

@@ -178,6 +178,7 @@ const output = section(
     format: choice(['json', 'cbor', 'table']).optional(),
     batch: flag.optional(),
     latest: flag.optional(),
+    partials: flag.optional(),
     ...pagingKeys,
     rotate: size.optional(),
     outbox: outbox.optional(),

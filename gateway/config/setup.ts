@@ -110,6 +110,8 @@ export interface OutputSetup {
   readonly queries: readonly Query[];
   /** It has no `from`, so it also takes queries that are added later. */
   readonly takesAll: boolean;
+  /** The queries whose partials it takes, as flat rows. It then takes no results. */
+  readonly partials?: readonly Query[] | undefined;
   readonly transport: OutputTransport;
   /** For a network output. Left out, it has an equal share of what the store allows for outboxes. */
   readonly outboxBytes?: number | undefined;

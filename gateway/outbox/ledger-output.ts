@@ -17,11 +17,13 @@ export class LedgerOutput implements Output {
   #length = 0;
   #hasNewAlert = false;
   readonly #ledger: Ledger;
+  readonly #lineOf: (result: Result) => string;
   readonly #shelf: Shelf;
   readonly #host: ShelfHost;
 
-  constructor(ledger: Ledger, number: number, host: ShelfHost) {
+  constructor(ledger: Ledger, number: number, host: ShelfHost, lineOf: (result: Result) => string = jsonLine) {
     const { store } = host;
+    this.#lineOf = lineOf;
     [this.#ledger, this.#shelf, this.#host] = [ledger, new Shelf(number, host), host];
     this.#finishLastWrite();
     store.beforeCommit.add(() => this.#storeNextWrite());
@@ -29,7 +31,7 @@ export class LedgerOutput implements Output {
   }
 
   write(result: Result): void {
-    const line = jsonLine(result);
+    const line = this.#lineOf(result);
     this.#lines.push(line);
     this.#length += line.length;
     this.#hasNewAlert ||= result.id !== undefined;

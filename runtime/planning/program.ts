@@ -12,6 +12,8 @@ interface Placing {
   readonly placement: Placement;
   /** Those of the queries that are sent or gathered, unless they are paused. */
   readonly routes: readonly Route[];
+  /** Those of the queries that are only reported. */
+  readonly reported: readonly Route[];
   /** The hidden streams by which gathered rows come in. */
   readonly gatherings: readonly StreamSchema[];
   /** The folded names of the alerts that run at the root, and so not here. */
@@ -39,6 +41,7 @@ export interface Program extends Placing {
 export const UNPLACED: Placing = {
   placement: ALONE,
   routes: [],
+  reported: [],
   gatherings: [],
   delegated: new Set(),
   alone: undefined,

@@ -163,3 +163,17 @@ function valueIn(bins: Float64Array, key: number, end: -1 | 0 | 1): number {
   const size = Math.exp(width * (Math.abs(key) - BIAS - 0.5 + 0.500001 * end * Math.sign(key)));
   return Math.max(bins[LEAST], Math.min(bins[GREATEST], Math.sign(key) * size));
 }
+
+/** For a reader with no sketch of its own: each bin of an encoded state as the value that stands for it, and its count. */
+export function weightedValuesOf(encoded: Encoded): [value: number, count: number][] {
+  const { level, least, greatest, keys, counts } = encoded as Record<'level' | 'least' | 'greatest', number> &
+    Record<'keys' | 'counts', number[]>;
+  const header = new Float64Array(GREATEST + 1);
+  header.set([level, least, greatest], LEVEL);
+  return keys.map((key, index) => [valueIn(header, key, 0), counts[index]]);
+}
+
+/** The most by which such a value differs from one that it stands for, as a share of that. */
+export function relativeErrorOf({ level }: Encoded): number {
+  return level === 0 ? 0 : Math.expm1(widthOf(level as number) / 2);
+}

@@ -7,13 +7,14 @@ import { atRoot } from './at-root.js';
 import { gatheringOf } from './gathered.js';
 import { withRevisions } from './revisions.js';
 import type { Placement, Route } from './route.js';
+import { isRoute, routeOf } from './routing.js';
 import { tiersOf } from './tiers.js';
 
 /** It never refuses: a name with no route is passed over, and `checkSent` tells why. */
 export function placed(program: Program, placement: Placement): Program {
   const alone = unplaced(program);
   const { sent, gathered, waitMs } = placement;
-  if (sent.length + gathered.length === 0) return { ...alone, placement };
+  if (sent.length + gathered.length === 0) return { ...alone, placement, reported: onlyReported(alone, placement, []) };
   const { functions, zone, readables } = alone.catalog;
   const catalog = new Catalog(functions, zone, [...readables]);
   const tiers = tiersOf(alone, [...sent, ...gathered]);
@@ -39,6 +40,7 @@ export function placed(program: Program, placement: Placement): Program {
     catalog,
     placement,
     routes,
+    reported: onlyReported(alone, placement, routes),
     gatherings: routes.filter(({ name }) => isGathered(name)).map((route) => gatheringOf(route, waitMs)),
     delegated: delegatedAlerts(
       alone,
@@ -68,4 +70,11 @@ function delegatedAlerts(program: Program, sent: readonly string[]): Set<string>
   const tiers = tiersOf(program, sent);
   const alerts = program.queries.filter(({ kind }) => kind === 'alert').map(({ name }) => foldName(name));
   return new Set(alerts.filter((name) => tiers.get(name)?.kind === 'sent' || tiers.get(name)?.kind === 'root'));
+}
+
+function onlyReported(program: Program, { reported = [] }: Placement, routes: readonly Route[]): Route[] {
+  return reported
+    .filter((name) => !program.paused.has(foldName(name)) && findByName(routes, name) === undefined)
+    .map((name) => routeOf(program, name))
+    .filter(isRoute);
 }

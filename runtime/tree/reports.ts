@@ -32,7 +32,7 @@ export function subjectOf(query: Query): string {
 }
 
 export function reportsOf(program: Program): Report[] {
-  return program.routes.flatMap((route) => {
+  return [...program.routes, ...program.reported].flatMap((route) => {
     if (route.kind !== 'partials') return [];
     // The step as the query has it, which unlike the route's may give a row at the start.
     const { kind, standing, plan } = (routingOf(program, route.name) as Routing).query;

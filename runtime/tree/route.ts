@@ -9,6 +9,8 @@ export interface Placement {
   readonly sent: readonly string[];
   /** At the root, those whose readers see the whole tree's rows. */
   readonly gathered: readonly string[];
+  /** Stepped aggregates whose states `onWindow` is to have even if they are neither. That changes no query's plan. */
+  readonly reported?: readonly string[] | undefined;
   /** How long forwarded rows may take to reach the root. */
   readonly waitMs: number;
 }

@@ -44,9 +44,13 @@ test.for([{ database: 'weir' }, { org: 'us', bucket: 'weir' }])(
     const get = async (path) => (await fetch(`http://${address}${path}`, { headers })).text();
     await eventually(async () => {
       await get('/internal/force_flush');
-      const all = parseLines(await get(`/api/v1/export?${new URLSearchParams({ 'match[]': '{weir_gateway="north"}' })}`));
+      const all = parseLines(
+        await get(`/api/v1/export?${new URLSearchParams({ 'match[]': '{weir_gateway="north"}' })}`),
+      );
       const valuesOf = (name) =>
-        Object.fromEntries(all.flatMap(({ metric, values }) => (metric.__name__ === name ? [[metric.sensor, values]] : [])));
+        Object.fromEntries(
+          all.flatMap(({ metric, values }) => (metric.__name__ === name ? [[metric.sensor, values]] : [])),
+        );
       const temps = Object.fromEntries(SENSORS.map(([, stored], index) => [stored, [index + 0.5]]));
       expect(valuesOf('raw, =#_temp')).toEqual({ ...temps, oven: [200] });
       expect(valuesOf('hot_weir_raised')).toEqual({ oven: [1] });

@@ -6,7 +6,7 @@ import { expect, onTestFinished } from 'vitest';
 import { eventually, folderWith, launch, ROOT } from '../support/process.js';
 
 /** Something that these tests need from outside. Its absence skips a test on a laptop, and fails it in CI. */
-function need(context, what, candidates) {
+export function need(context, what, candidates) {
   const found = candidates.find((path) => existsSync(path));
   if (found !== undefined) return found;
   if (process.env.CI) throw new Error(`${what} is missing`);
