@@ -1,8 +1,11 @@
 import type { Clock } from '../drivers/clock.js';
 import type { Output } from '../drivers/transport.js';
 import { WeirError } from '../runtime/errors.js';
+import { foldName, namesOf } from '../runtime/names.js';
+import type { Program } from '../runtime/planning/compile.js';
 import { type FlatLayout, flatLayoutOf } from '../runtime/tree/flat-layout.js';
 import { flatRowsOf, type Statement } from '../runtime/tree/flat-rows.js';
+import { placed } from '../runtime/tree/placement.js';
 import type { PartialsRoute } from '../runtime/tree/route.js';
 import type { WindowState } from '../runtime/tree/window-state.js';
 import { type Setup, UNNAMED_GATEWAY } from './config/setup.js';
@@ -16,6 +19,12 @@ export interface FlatPartialsHost {
   readonly log: Log;
   readonly store: Store;
   takersOf(query: string): readonly Output[];
+}
+
+/** The program, with the engine asked for the states that the outputs take. */
+export function reportingFor({ program, outputs }: Setup): Program {
+  const reported = [...new Set(outputs.flatMap(({ partials = [] }) => namesOf(partials).map(foldName)))];
+  return reported.length === 0 ? program : placed(program, { ...program.placement, reported });
 }
 
 /** Hands the states of windows to the outputs that have `partials: true`, as flat rows. */

@@ -15,6 +15,7 @@ import type { Desk } from './api/desk.js';
 import { type Receipt, Refusal, UNAVAILABLE } from './api/protocol.js';
 import { DEFAULT_MEMORY_BYTES, type HttpSetup, type Setup, type TableSetup } from './config/setup.js';
 import { EngineWatch } from './engine-watch.js';
+import { FlatPartials, reportingFor } from './flat-partials.js';
 import { History } from './history/history.js';
 import type { GatewayInput } from './input.js';
 import { GatewayInputs } from './inputs/inputs.js';
@@ -63,6 +64,7 @@ export class Gateway {
   readonly #inputs: GatewayInputs;
   readonly #connections: Closable[] = [];
   readonly #outputs: GatewayOutputs;
+  readonly #flatPartials: FlatPartials;
   readonly #alerts: GatewayAlerts;
   readonly #tree: Tree | undefined;
   readonly #watch: EngineWatch;
@@ -102,6 +104,10 @@ export class Gateway {
       currentProgram: () => this.#engine.program,
     };
     this.#outputs = new GatewayOutputs(setup.outputs, common);
+    this.#flatPartials = new FlatPartials(setup, {
+      ...common,
+      takersOf: (query) => this.#outputs.takersOfPartials(query),
+    });
     this.#inputs = new GatewayInputs(setup, {
       ...common,
       push: (batch) => this.#push(batch),
@@ -117,6 +123,7 @@ export class Gateway {
         commitMs: setup.store.commitMs,
         engine: () => this.#engine,
         publish: (result) => this.#publish(result),
+        onMerged: (route, statement) => this.#flatPartials.write(route, statement),
         ownNotices: () => this.#alerts.ownNotices(),
       });
     }
@@ -129,9 +136,11 @@ export class Gateway {
       refusesHoarding: true,
       wantsPanes: (query) => this.#outputs.wantsPanes(query),
       onResult: (result) => this.#write(result),
-      onWindow: (route, state) => this.#tree?.takeWindow(route, state),
+      onWindow: (route, state, isMerged) =>
+        isMerged ? this.#tree?.takeWindow(route, state) : this.#flatPartials.writeOwn(route, state),
     };
-    this.#recovery = new Recovery(this.#tree?.place(setup.program) ?? setup.program, options, common);
+    const program = reportingFor(setup);
+    this.#recovery = new Recovery(this.#tree?.place(program) ?? program, options, common);
     this.#engine = this.#recovery.engine;
     this.#pacer = new Pacer(this.#engine, host.clock, this.#recovery.noteWork);
     this.#tree?.begin();
@@ -187,6 +196,7 @@ export class Gateway {
     const early = this.#early ?? [];
     this.#early = undefined;
     for (const result of early) this.#write(result);
+    this.#flatPartials.start();
     this.#outputs.resume(this.#engine);
     this.#turns.start();
     await this.#inputs.open();

@@ -52,8 +52,11 @@ export interface EngineOptions {
   readonly name?: string | undefined;
   /** Hears of each step that a query takes away from exact, and back. */
   readonly onStatus?: (event: StatusEvent) => void;
-  /** In a tree: hears of this gateway's own state of each sent or gathered aggregate, at every boundary that it lives through. */
-  readonly onWindow?: ((route: PartialsRoute, state: WindowState) => void) | undefined;
+  /**
+   * Hears of this gateway's own state of each aggregate in its placement, at every boundary that it lives through.
+   * `isMerged` is false for one that is only reported.
+   */
+  readonly onWindow?: ((route: PartialsRoute, state: WindowState, isMerged: boolean) => void) | undefined;
   /** The budget for all state together. 256 MiB if left out. */
   readonly memoryBytes?: number | undefined;
   /** The rows that one stream may hold back for reordering, and that it may keep for RETAIN. At most half the budget each. */

@@ -24,7 +24,8 @@ export function ownersFor({ query, listeners, workMax }: Run, engine: Workings):
     // The query may be replaced by one with the same aggregate, whose report then goes on under its route.
     const onWindow = (state: WindowState): void => {
       const { routes, reported } = engine.program;
-      settings.onWindow(findByName([...routes, ...reported], query.reported.name) as PartialsRoute, state);
+      const route = findByName([...routes, ...reported], query.reported.name) as PartialsRoute;
+      settings.onWindow(route, state, routes.includes(route));
     };
     const consumer = new Reporter(query.reported, { texts: pools.texts, functions, gaps: inputs.gaps, onWindow });
     return [{ plan: query.plan, consumer, isShared: true, ...rank }];

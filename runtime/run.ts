@@ -47,7 +47,7 @@ export interface RunnerSettings extends QueryListeners {
   readonly history: HistoryKeeper | undefined;
   readonly onUntimely: (reading: Untimely) => void;
   readonly onUnmatched: ((reading: Unmatched) => void) | undefined;
-  readonly onWindow: (route: PartialsRoute, state: WindowState) => void;
+  readonly onWindow: (route: PartialsRoute, state: WindowState, isMerged: boolean) => void;
   readonly onStatus: (event: StatusEvent) => void;
 }
 

@@ -1,5 +1,5 @@
 /** Weir's expressions in Flink SQL. Whatever would mean something else there is refused. */
-import { refuse } from '../../runtime/errors.js';
+import { refuse, type Span } from '../../runtime/errors.js';
 import { type Expression, type ExpressionOf, numberIn } from '../../runtime/expressions/expression.js';
 import type { Type } from '../../runtime/values.js';
 import { spellValue, TYPES } from './spelling.js';
@@ -16,6 +16,8 @@ export interface Term {
 
 export interface Scope {
   readonly query: string;
+  /** Where an error points if its expression has no place of its own. */
+  readonly span: Span;
   readonly columns: readonly Term[];
   /** Left out where it is not simply the window's end. */
   readonly now: string | undefined;
@@ -173,7 +175,12 @@ function remainder(expression: ExpressionOf<'operation' | 'function'>, scope: Sc
   return `CAST(MOD(${dividend}, NULLIF(${divisor}, 0)) AS DOUBLE)`;
 }
 
-function refuseTo({ span }: Expression, { query }: Scope, what: string): never {
+function refuseTo(expression: Expression, { query, span }: Scope, what: string): never {
   const hint = 'select the keys and aggregates themselves, and do the rest in Flink, over the view that is written';
-  return refuse('not-for-flink', span, `${query} cannot be exported: ${what} has no like in Flink SQL`, hint);
+  return refuse(
+    'not-for-flink',
+    expression.span ?? span,
+    `${query} cannot be exported: ${what} has no like in Flink SQL`,
+    hint,
+  );
 }

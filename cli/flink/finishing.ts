@@ -25,7 +25,7 @@ export function finishingOf(query: Query, merged: readonly Term[], span: Span): 
   const now = query.reach.step?.delayMs === 0 ? 'CAST(weir_end AS DOUBLE)' : undefined;
   const columnsOf = (plan: Plan): readonly Term[] => {
     if (plan.kind === 'panes') return merged;
-    const scopeBelow = (): Scope => ({ query: query.name, columns: columnsOf(plan.inputs[0]), now });
+    const scopeBelow = (): Scope => ({ query: query.name, span, columns: columnsOf(plan.inputs[0]), now });
     if (PASSING.includes(plan.kind)) return scopeBelow().columns;
     if (plan.kind === 'filter') {
       const scope = scopeBelow();

@@ -2,6 +2,8 @@
 import type { Clock } from '../../drivers/clock.js';
 import type { Engine } from '../../runtime/engine.js';
 import type { Result } from '../../runtime/results.js';
+import type { Statement } from '../../runtime/tree/flat-rows.js';
+import type { PartialsRoute } from '../../runtime/tree/route.js';
 import type { Log } from '../log.js';
 import type { Store } from '../store/store.js';
 
@@ -90,6 +92,8 @@ export interface TreeHost {
   engine(): Engine;
   /** Hands a result to this gateway's outputs, as if its engine had made it. */
   publish(result: Result): void;
+  /** Tells of each revision of a window or span, as this gateway has merged it. */
+  onMerged?(route: PartialsRoute, statement: Statement): void;
   /** The latest notice of each alert that this gateway has raised itself. */
   ownNotices(): Result[];
 }

@@ -29,7 +29,7 @@ const PARTING_MS = { most: 2 * SECOND_MS, step: 20 };
 /** The gateway, as its part of a tree sees it. */
 export interface Surroundings
   extends Omit<LinkHost, 'name' | 'identity' | 'carriers'>,
-    Pick<TreeHost, 'memoryBytes' | 'engine' | 'publish' | 'ownNotices'> {
+    Pick<TreeHost, 'memoryBytes' | 'engine' | 'publish' | 'onMerged' | 'ownNotices'> {
   readonly queries?: QueriesKeeper | undefined;
 }
 
@@ -154,7 +154,7 @@ export class Tree {
   }
 
   #placementFor(program: Program): Placement {
-    return placementOf(this.#setup, program, this.#listed);
+    return { ...program.placement, ...placementOf(this.#setup, program, this.#listed) };
   }
 
   /** Statements sent to the API can change the queries. */

@@ -28,7 +28,8 @@ type OwnValues = Record<keyof typeof OWN_COLUMNS, Row[string]>;
 export function flatRowsOf(layout: FlatLayout, { origin, epoch, revision, coverage, state }: Statement): Row[] {
   const groups = state.groups.map((group) => valuesOf(layout, group));
   // With no GROUP BY there is a group even of no readings.
-  if (groups.length === 0) groups.push(layout.keys.length > 0 ? { weir_key: null } : nothingIn(layout));
+  if (groups.length === 0)
+    groups.push(layout.keys.length > 0 || coverage.heard === 0 ? { weir_key: null } : nothingIn(layout));
   const whole = {
     weir_query: layout.route.name,
     weir_plan: layout.plan,

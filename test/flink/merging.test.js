@@ -30,7 +30,7 @@ function readingsOf(seed, count) {
       site: SITES[mixed % 3],
       temp,
       ok: mixed % 5 < 2,
-      time: Math.floor((index * 120_000) / count),
+      time: 1 + Math.floor((index * 120_000) / count),
     };
   });
 }

@@ -2,7 +2,7 @@ import { compile, Engine } from '../../runtime/index.ts';
 import { flatLayoutOf } from '../../runtime/tree/flat-layout.ts';
 import { flatRowsOf } from '../../runtime/tree/flat-rows.ts';
 
-/** Runs readings of R from time 0 to `untilMs`. Gives the results, and all queries' flat rows as `marks` have them said. */
+/** Runs readings of R from just after time 0 to `untilMs`. Gives the results, and all queries' flat rows as `marks` have them said. */
 export function flatRun(sql, readings, untilMs, marks = {}) {
   const [results, rows] = [[], []];
   const reported = compile(sql).queries.map(({ name }) => name.toLowerCase());

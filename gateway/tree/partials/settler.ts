@@ -141,6 +141,10 @@ export class Settler {
   #pass(course: Course, { cell, sinceMs }: Due, state: WindowState, outcome: Outcome, isChanged: boolean): void {
     const { host, pool, courier, courses } = this.#context;
     const { revision, counted: contributors } = outcome;
+    if (isChanged) {
+      const coverage = coverageOf(contributors, []);
+      host.onMerged?.(course.route, { origin: host.name, epoch: host.epoch, revision, coverage, state });
+    }
     if (courier !== undefined) {
       const head = { origin: host.name, epoch: host.epoch, revision, isPartial: state.isPartial, contributors };
       if (contributors.length > 0) courier.postMerged(course, cell, head, encodeGroups(state.groups), sinceMs);
