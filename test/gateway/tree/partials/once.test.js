@@ -108,7 +108,7 @@ class Standing {
     const deleted = results.filter(({ op }) => op === 'delete').map(({ row }) => row.sensor);
     expect(revision).toBeGreaterThan(before?.revision ?? 0);
     expect(deleted).toEqual((before?.sensors ?? []).filter((sensor) => !sensors.includes(sensor)));
-    if (coverage.withData!==gateways.length) console.log(JSON.stringify(results));
+    if (coverage.withData !== gateways.length) console.log(JSON.stringify(results));
     expect(coverage.withData).toBe(gateways.length);
     expect(coverage.heard).toBeLessThanOrEqual(coverage.expected);
     expect(bagOf(rows)).toEqual(this.#pooled(window, gateways));
@@ -120,7 +120,11 @@ class Standing {
 
   #pooled({ start, end }, gateways) {
     const own = this.readings.filter(({ gateway, time }) => gateways.includes(gateway) && time >= start && time < end);
-    return bagOf(timeline(QUERY).at(1, ...own).until(2).results);
+    return bagOf(
+      timeline(QUERY)
+        .at(1, ...own)
+        .until(2).results,
+    );
   }
 }
 
@@ -149,7 +153,11 @@ test.each(Array.from({ length: RUNS }, (_, run) => SEED + run))(
   { timeout: 300_000 },
   async (seed) => {
     const dice = new Dice(seed);
-    const weather = { loss: dice.pick([0, 0.1, 0.3]), duplication: dice.pick([0, 0.2]), delayMs: [1, dice.pick([5, 1500])] };
+    const weather = {
+      loss: dice.pick([0, 0.1, 0.3]),
+      duplication: dice.pick([0, 0.2]),
+      delayMs: [1, dice.pick([5, 1500])],
+    };
     const tree = new VirtualTree(`${READINGS}\n${QUERY}`, { seed, weather });
     for (const [name, config] of Object.entries(drawConfigs(dice))) await tree.add(name, config).start();
     await tree.pass(3);
@@ -163,7 +171,19 @@ test.each(Array.from({ length: RUNS }, (_, run) => SEED + run))(
       standing.catchUp();
     }
     const logs = Object.values(tree.at).flatMap((node) => node.logs);
-    if (process.env.DBG) console.log(seed, 'cells', standing.cells.size, 'spans', [...standing.cells.values()].filter(c=>c.end-c.start>2000).length, 'asks', globalThis.asks, 'sec', tree.clock.monotonicMs/1000, logs.filter(l=>/dropped/.test(l)).length);
+    if (process.env.DBG)
+      console.log(
+        seed,
+        'cells',
+        standing.cells.size,
+        'spans',
+        [...standing.cells.values()].filter((c) => c.end - c.start > 2000).length,
+        'asks',
+        globalThis.asks,
+        'sec',
+        tree.clock.monotonicMs / 1000,
+        logs.filter((l) => /dropped/.test(l)).length,
+      );
     expect(logs.filter((line) => /not counted|two accounts|not merged|dropped/.test(line))).toEqual([]);
     expect(standing.countedReadings).toBe(readings.length);
   },

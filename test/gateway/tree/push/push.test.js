@@ -28,7 +28,8 @@ async function until(tree, assertion) {
   }
 }
 
-const heard = (node, child, report) => until(node.tree, () => expect(node.status.queries.children[child]).toMatchObject(report));
+const heard = (node, child, report) =>
+  until(node.tree, () => expect(node.status.queries.children[child]).toMatchObject(report));
 const swapsOf = ({ logs }) => logs.filter((line) => line.startsWith('starting again')).length;
 
 test("an edit of the root's file reaches every tier that opts in, and keeps the state of what did not change", async () => {
@@ -93,7 +94,11 @@ test('pushed queries outlive a crash, and give way to a later edit of the local 
   await until(tree, () => expect(kept()).toContain(NEW));
   await gate.crash();
   await gate.start();
-  expect(gate.status.queries.inForce).toEqual({ digest: NEW_DIGEST, path: join(gate.folder, 'pushed.sql'), pushedBy: 'hub' });
+  expect(gate.status.queries.inForce).toEqual({
+    digest: NEW_DIGEST,
+    path: join(gate.folder, 'pushed.sql'),
+    pushedBy: 'hub',
+  });
 
   await gate.stop();
   gate.config.sql = OLD.replace('> 30', '> 40');

@@ -81,31 +81,34 @@ test('a backlog keeps its times', async () => {
   ]);
 });
 
-test.each([1, 2, 3])('each notice is told once and in order through loss, repeats and crashes, seed %i', async (seed) => {
-  const tree = await startTree(SQL, CHAIN, { seed, weather: WEATHER });
-  const { hub, gate } = tree.at;
-  const pick = (items) => items[Math.floor(tree.random.uniform() * items.length)];
-  for (let round = 0; round < 60; round++) {
-    await gate.send(pick([HOT, MILD])(pick([1, 2, 3])));
-    await tree.pass(0.5);
-    if (round % 10 < 9) continue;
-    const node = pick(Object.values(tree.at));
-    await node.crash();
-    await node.start();
-  }
-  await tree.pass(120);
-  const storiesOf = ({ results }) =>
-    results
-      .filter(({ query, reminder }) => query === 'warm' && !reminder)
-      .map(({ id, op, time }) => [id, op, time])
-      .sort(([one], [other]) => one.localeCompare(other));
-  expect(storiesOf(gate).length).toBeGreaterThan(15);
-  expect(storiesOf(hub)).toEqual(storiesOf(gate));
-  const lastWords = ({ results }) => Object.fromEntries(results.map(({ row, op }) => [row.sensor, op]));
-  expect(lastWords(hub)).toEqual(lastWords(gate));
-  const idsAt = async (node) => (await listed(node)).map(({ id }) => id);
-  expect(await idsAt(hub)).toEqual(await idsAt(gate));
-});
+test.each([1, 2, 3])(
+  'each notice is told once and in order through loss, repeats and crashes, seed %i',
+  async (seed) => {
+    const tree = await startTree(SQL, CHAIN, { seed, weather: WEATHER });
+    const { hub, gate } = tree.at;
+    const pick = (items) => items[Math.floor(tree.random.uniform() * items.length)];
+    for (let round = 0; round < 60; round++) {
+      await gate.send(pick([HOT, MILD])(pick([1, 2, 3])));
+      await tree.pass(0.5);
+      if (round % 10 < 9) continue;
+      const node = pick(Object.values(tree.at));
+      await node.crash();
+      await node.start();
+    }
+    await tree.pass(120);
+    const storiesOf = ({ results }) =>
+      results
+        .filter(({ query, reminder }) => query === 'warm' && !reminder)
+        .map(({ id, op, time }) => [id, op, time])
+        .sort(([one], [other]) => one.localeCompare(other));
+    expect(storiesOf(gate).length).toBeGreaterThan(15);
+    expect(storiesOf(hub)).toEqual(storiesOf(gate));
+    const lastWords = ({ results }) => Object.fromEntries(results.map(({ row, op }) => [row.sensor, op]));
+    expect(lastWords(hub)).toEqual(lastWords(gate));
+    const idsAt = async (node) => (await listed(node)).map(({ id }) => id);
+    expect(await idsAt(hub)).toEqual(await idsAt(gate));
+  },
+);
 
 test('what a parent took and never passed on comes by the fallback, and what it did pass on is not told again', async () => {
   const tree = await startTree(SQL, FORK);
@@ -161,7 +164,10 @@ test.each([0, -3_600_000])('a wiped child, its clock off by %i ms, leaves nothin
   const { id } = gate.results.at(-1);
   expect(await listed(hub)).toMatchObject([{ id }]);
   expect(hub.results.findLast(({ row }) => row.sensor === 2)).toMatchObject({ id, op: 'fire' });
-  expect(news(hub).filter((line) => line.includes('clear'))).toEqual(['gate warm clear 1 lost', 'gate warm clear 2 lost']);
+  expect(news(hub).filter((line) => line.includes('clear'))).toEqual([
+    'gate warm clear 1 lost',
+    'gate warm clear 2 lost',
+  ]);
 });
 
 test('a child that goes on from an old copy of its card is still heard', async () => {

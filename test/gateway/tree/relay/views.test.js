@@ -102,24 +102,27 @@ test('a view that changes ten times a second is sent every five, and a still one
   expect(east.status.lanes.views).toMatchObject({ editionsPosted });
 });
 
-test.each([1, 2])('the root never goes back to an older edition, through bad weather and a failover, seed %i', async (seed) => {
-  const tree = await startTree(SQL, forkOf('latest'), { seed, weather: WEATHER });
-  const { hub, left, gate } = tree.at;
-  for (let rate = 1; rate <= 40; rate++) {
-    await gate.send({ station: 'gate', rate });
-    await tree.pass(3);
-    if (rate % 9 === 0) await gate.stop().then(() => gate.start());
-    if (rate === 20) tree.network.partition('left', 'hub');
-    if (rate === 22) await left.crash();
-  }
-  await tree.pass(60);
-  tree.network.heal();
-  await left.start();
-  await tree.pass(90);
-  const rates = hub.results.flatMap(({ query, op, row }) => (query === 'latest' && op === 'insert' ? row.rate : []));
-  expect(rates).toEqual(rates.toSorted((one, other) => one - other));
-  expect(ratesAt(hub)).toEqual(['gate 40']);
-});
+test.each([1, 2])(
+  'the root never goes back to an older edition, through bad weather and a failover, seed %i',
+  async (seed) => {
+    const tree = await startTree(SQL, forkOf('latest'), { seed, weather: WEATHER });
+    const { hub, left, gate } = tree.at;
+    for (let rate = 1; rate <= 40; rate++) {
+      await gate.send({ station: 'gate', rate });
+      await tree.pass(3);
+      if (rate % 9 === 0) await gate.stop().then(() => gate.start());
+      if (rate === 20) tree.network.partition('left', 'hub');
+      if (rate === 22) await left.crash();
+    }
+    await tree.pass(60);
+    tree.network.heal();
+    await left.start();
+    await tree.pass(90);
+    const rates = hub.results.flatMap(({ query, op, row }) => (query === 'latest' && op === 'insert' ? row.rate : []));
+    expect(rates).toEqual(rates.toSorted((one, other) => one - other));
+    expect(ratesAt(hub)).toEqual(['gate 40']);
+  },
+);
 
 test('a wiped gateway whose clock is behind replaces its rows', async () => {
   const tree = await startTree(SQL, STAR);
@@ -143,5 +146,7 @@ test('a view past the limit is withdrawn, and both ends say why', async () => {
   await tree.pass(10);
   expect(ratesAt(hub)).toEqual([]);
   for (const { logs } of [east, hub])
-    expect(logs).toContainEqual(expect.stringMatching(/latest .*its 2,001 rows take \d+ KiB, and the limit is 256 KiB/));
+    expect(logs).toContainEqual(
+      expect.stringMatching(/latest .*its 2,001 rows take \d+ KiB, and the limit is 256 KiB/),
+    );
 });
