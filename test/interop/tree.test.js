@@ -107,7 +107,9 @@ function standing(results) {
     rows.set(key, { revision, op, row });
   }
   const rounded = (_, value) => (typeof value === 'number' ? Number(value.toPrecision(10)) : value);
-  return [...rows].flatMap(([key, { op, row }]) => (op === 'insert' ? `${key} ${JSON.stringify(row, rounded)}` : [])).sort();
+  return [...rows]
+    .flatMap(([key, { op, row }]) => (op === 'insert' ? `${key} ${JSON.stringify(row, rounded)}` : []))
+    .sort();
 }
 
 async function pooledAnswer(readings) {
@@ -117,60 +119,58 @@ async function pooledAnswer(readings) {
   return standing(parseLines(stdout));
 }
 
-test(
-  'a tree equals one engine through killed children, a killed parent, a restarted broker and a failover',
-  { timeout: 600_000 },
-  async (context) => {
-    const ports = { sensors: await freePort(), tree: await freePort() };
-    const urls = { sensors: `mqtt://127.0.0.1:${ports.sensors}`, tree: `mqtt://127.0.0.1:${ports.tree}` };
-    // The sensors' broker keeps what a dead gateway has yet to read. The tree's keeps nothing through its restart.
-    await startMosquitto(context, ports.sensors, 'allow_anonymous true\nmax_queued_messages 100000');
-    const broker = await startMosquitto(context, ports.tree);
-    const at = Object.fromEntries(NAMES.map((name) => [name, new Site(name, urls)]));
-    await Promise.all(NAMES.map((name) => at[name].start()));
-    const load = startLoad((await mqttClient(urls.sensors)).publish);
+test('a tree equals one engine through killed children, a killed parent, a restarted broker and a failover', {
+  timeout: 600_000,
+}, async (context) => {
+  const ports = { sensors: await freePort(), tree: await freePort() };
+  const urls = { sensors: `mqtt://127.0.0.1:${ports.sensors}`, tree: `mqtt://127.0.0.1:${ports.tree}` };
+  // The sensors' broker keeps what a dead gateway has yet to read. The tree's keeps nothing through its restart.
+  await startMosquitto(context, ports.sensors, 'allow_anonymous true\nmax_queued_messages 100000');
+  const broker = await startMosquitto(context, ports.tree);
+  const at = Object.fromEntries(NAMES.map((name) => [name, new Site(name, urls)]));
+  await Promise.all(NAMES.map((name) => at[name].start()));
+  const load = startLoad((await mqttClient(urls.sensors)).publish);
 
-    /** Waits for the root to speak of a window that has yet to end, with so many gateways in it. */
-    const hears = (heard) => {
-      const sinceMs = Date.now();
-      const recent = () => at.hub.results.filter(({ window }) => window?.end > sinceMs).map(({ coverage }) => coverage);
-      return patiently(() => expect(recent()).toContainEqual(expect.objectContaining({ heard, expected: 7 })));
-    };
-    await hears(7);
+  /** Waits for the root to speak of a window that has yet to end, with so many gateways in it. */
+  const hears = (heard) => {
+    const sinceMs = Date.now();
+    const recent = () => at.hub.results.filter(({ window }) => window?.end > sinceMs).map(({ coverage }) => coverage);
+    return patiently(() => expect(recent()).toContainEqual(expect.objectContaining({ heard, expected: 7 })));
+  };
+  await hears(7);
 
-    await Promise.all([at.a.kill(), at.d.kill()]);
-    await hears(5);
-    await Promise.all([at.a.start(), at.d.start()]);
-    await hears(7);
+  await Promise.all([at.a.kill(), at.d.kill()]);
+  await hears(5);
+  await Promise.all([at.a.start(), at.d.start()]);
+  await hears(7);
 
-    await at.east.kill();
-    load.send('b', HOT_SENSOR, 120);
-    await Promise.all([at.a, at.b].map((site) => site.logged(/fallback west takes over/)));
-    await hears(6);
-    await at.east.start();
-    await Promise.all([at.a, at.b].map((site) => site.logged(/east is back/)));
-    await hears(7);
+  await at.east.kill();
+  load.send('b', HOT_SENSOR, 120);
+  await Promise.all([at.a, at.b].map((site) => site.logged(/fallback west takes over/)));
+  await hears(6);
+  await at.east.start();
+  await Promise.all([at.a, at.b].map((site) => site.logged(/east is back/)));
+  await hears(7);
 
-    await broker.stop('SIGKILL');
-    await hears(1);
-    await startMosquitto(context, ports.tree);
-    await hears(7);
+  await broker.stop('SIGKILL');
+  await hears(1);
+  await startMosquitto(context, ports.tree);
+  await hears(7);
 
-    await at.hub.kill();
-    await at.hub.start();
-    await hears(7);
+  await at.hub.kill();
+  await at.hub.start();
+  await hears(7);
 
-    await load.stop();
-    const expected = await pooledAnswer(load.readings);
-    await patiently(() => expect(standing(at.hub.results)).toEqual(expected));
+  await load.stop();
+  const expected = await pooledAnswer(load.readings);
+  await patiently(() => expect(standing(at.hub.results)).toEqual(expected));
 
-    const { results } = at.hub;
-    const last = new Map(results.map(({ query, window, coverage }) => [`${query} ${window?.end}`, coverage]));
-    const short = [...last].filter(([, coverage]) => coverage !== undefined && coverage.heard < 7);
-    expect(short).toEqual([]);
-    expect(results.some(({ revision }) => revision > 1)).toBe(true);
-    const alerts = results.filter(({ query }) => query === 'hot');
-    expect(alerts).toMatchObject([{ op: 'fire', origin: 'b', row: { sensor: HOT_SENSOR } }]);
-    await context.annotate(`${load.readings.length} readings, ${expected.length} rows, ${results.length} results`);
-  },
-);
+  const { results } = at.hub;
+  const last = new Map(results.map(({ query, window, coverage }) => [`${query} ${window?.end}`, coverage]));
+  const short = [...last].filter(([, coverage]) => coverage !== undefined && coverage.heard < 7);
+  expect(short).toEqual([]);
+  expect(results.some(({ revision }) => revision > 1)).toBe(true);
+  const alerts = results.filter(({ query }) => query === 'hot');
+  expect(alerts).toMatchObject([{ op: 'fire', origin: 'b', row: { sensor: HOT_SENSOR } }]);
+  await context.annotate(`${load.readings.length} readings, ${expected.length} rows, ${results.length} results`);
+});
