@@ -72,14 +72,19 @@ export class Family {
   }
 
   /** Gives a body that is well formed and from a gateway that the child may speak for, and complains of any other. */
-  admit<Body extends { origin: string }>(schema: z.ZodType<Body>, unchecked: unknown, child: string): Body | undefined {
+  admit<Body extends { origin: string; by?: string }>(
+    schema: z.ZodType<Body>,
+    unchecked: unknown,
+    child: string,
+  ): Body | undefined {
     const { success, data, error } = schema.safeParse(unchecked);
     if (!success) {
       const [{ path, message }] = error.issues;
       return this.#refuse(child, 'malformed', `a parcel is malformed at ${path.join('.') || 'its top'}: ${message}`);
     }
-    if (this.#maySpeakFor(child, data.origin)) return data;
-    return this.#refuse(child, 'stranger', `a parcel is said to be from ${data.origin}, which is not below it`);
+    const stranger = [data.origin, data.by ?? child].find((name) => !this.#maySpeakFor(child, name));
+    if (stranger === undefined) return data;
+    return this.#refuse(child, 'stranger', `a parcel is said to be from ${stranger}, which is not below it`);
   }
 
   /** It goes by the child's own config, since a parcel may outrun the news of who is further down. */

@@ -19,6 +19,7 @@ const EARLY_PERIODS = 4;
 const SPACING_MS = SECOND_MS / 2;
 
 interface Watched {
+  readonly plan: string;
   hasChanged: boolean;
   /** Of what the parent has been sent, unless it is to be sent again. */
   digest: string | undefined;
@@ -60,11 +61,13 @@ export class OwnEditions {
     return idleMs;
   }
 
-  #watch({ name }: ForwardRoute): Watched {
-    const fresh = { hasChanged: true, digest: undefined, paidUpMs: -Infinity, dueMs: -Infinity };
-    const watched = this.#watched.get(name) ?? fresh;
-    this.#watched.set(name, watched);
-    return watched;
+  /** A view that was replaced is sent afresh, though its rows may be the same. */
+  #watch({ name, fingerprint: plan }: ForwardRoute): Watched {
+    const known = this.#watched.get(name);
+    if (known?.plan === plan) return known;
+    const fresh = { plan, hasChanged: true, digest: undefined, paidUpMs: -Infinity, dueMs: -Infinity };
+    this.#watched.set(name, fresh);
+    return fresh;
   }
 
   #send(route: ForwardRoute, watched: Watched, nowMs: number): void {

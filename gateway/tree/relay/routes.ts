@@ -2,7 +2,7 @@
 import { foldName } from '../../../runtime/names.js';
 import type { ForwardRoute } from '../../../runtime/tree/route.js';
 import type { TreeHost } from '../link.js';
-import { faultOfTable } from './table.js';
+import { faultOfTable, hasTimes } from './table.js';
 import type { RowsBody } from './wire.js';
 
 export function forwardRoutes(host: TreeHost, kind?: ForwardRoute['kind']): ForwardRoute[] {
@@ -14,18 +14,20 @@ export function findRoute(host: TreeHost, query: string, kind?: ForwardRoute['ki
   return forwardRoutes(host, kind).find(({ name }) => name === query || foldName(name) === foldName(query));
 }
 
-/** Gives the route that a child's rows fit, and complains if there is none. */
-export function routeOfRows(
+/** Says why a child's rows do not fit this gateway's route of their name, if they do not, and complains of it. */
+export function refusalOfRows(
   host: TreeHost,
   body: RowsBody,
-  kind: ForwardRoute['kind'],
+  route: ForwardRoute | undefined,
   child: string,
-): ForwardRoute | undefined {
-  const route = findRoute(host, body.query, kind);
-  const refuse = (reason: string, why: string): undefined =>
-    void host.children?.complain(child, reason, `rows of ${body.query} from ${body.origin} are left out, since ${why}`);
+): 'mismatch' | 'malformed' | undefined {
+  const refuse = <Reason extends string>(reason: Reason, why: string): Reason => {
+    host.children?.complain(child, reason, `rows of ${body.query} from ${body.origin} are left out, since ${why}`);
+    return reason;
+  };
+  if (!hasTimes(body)) return refuse('malformed', 'a row has no proper time');
   if (route === undefined) return refuse('mismatch', 'it is neither gathered here nor sent on');
   if (route.fingerprint !== body.plan) return refuse('mismatch', 'it is defined otherwise here');
   const fault = faultOfTable(body, route);
-  return fault === undefined ? route : refuse('malformed', fault);
+  return fault === undefined ? undefined : refuse('malformed', fault);
 }

@@ -6,11 +6,11 @@ import type { Carrier, TreeHost } from '../link.js';
 import type { Family } from './family.js';
 import { Numbering, Seen } from './numbering.js';
 import { RecentParcels } from './recent.js';
-import { findRoute, routeOfRows } from './routes.js';
+import { findRoute, refusalOfRows } from './routes.js';
 import { packTable, unpackTable } from './table.js';
 import { type GapBody, gapBody, inBatches, type RowsBody, rowsBody } from './wire.js';
 
-/** While an outbox overflows, its gaps grow in the store and are posted this often. */
+/** While rows are being lost, their gaps grow in the store and are told this often. */
 const GAPS_MS = 10 * SECOND_MS;
 
 type Loss = Pick<GapBody, 'origin' | 'query' | 'gap'>;
@@ -51,13 +51,8 @@ export class RowCarrier implements Carrier {
   onDropped(dropped: unknown): void {
     const body = (isGap(dropped) ? gapBody : rowsBody).safeParse(dropped).data;
     if (body === undefined) return;
-    const { origin, query } = body;
-    const name = nameOf(body);
-    const gap = 'gap' in body ? body.gap : gapOf(body);
-    const before = this.#losses.get(name)?.gap ?? { ...gap, dropped: 0 };
-    const [start, end] = [Math.min(before.start, gap.start), Math.max(before.end, gap.end)];
-    this.#losses.set(name, { origin, query, gap: { start, end, dropped: before.dropped + gap.dropped } });
-    if (!('gap' in body)) this.#counts.rowsDropped += gap.dropped;
+    this.#noteLoss(body, 'gap' in body ? body.gap : gapOf(body));
+    if (!('gap' in body)) this.#counts.rowsDropped += body.rows.length;
     this.#recent.forget(({ run, sequence }) => run === body.run && sequence === body.sequence);
   }
 
@@ -75,18 +70,25 @@ export class RowCarrier implements Carrier {
     this.#gapsDueMs = nowMs + GAPS_MS;
     for (const loss of this.#losses.values()) {
       this.#losses.delete(nameOf(loss));
-      this.#recent.post({ ...loss, by: this.#host.name, ...this.#numbering.next() });
+      this.#tell({ ...loss, by: this.#host.name, ...this.#numbering.next() });
     }
     return Infinity;
   }
 
   #receiveRows(unchecked: unknown, child: string): void {
     const body = this.#family.admit(rowsBody, unchecked, child);
-    const route = body && routeOfRows(this.#host, body, 'rows', child);
-    if (body === undefined || route === undefined) return;
-    const isNew = this.#seen.add(body.origin, body);
-    this.#counts[isNew ? 'rowsTaken' : 'rowsRepeated'] += body.rows.length;
-    if (!isNew) return;
+    if (body === undefined) return;
+    const route = findRoute(this.#host, body.query, 'rows');
+    const refusal = refusalOfRows(this.#host, body, route, child);
+    if (route === undefined || refusal === 'malformed') return;
+    if (!this.#seen.add(body.origin, body)) this.#counts.rowsRepeated += body.rows.length;
+    // As when a backlog was made by the queries that ran before a push.
+    else if (refusal === 'mismatch') this.#noteLoss(body, gapOf(body));
+    else this.#take(body, route);
+  }
+
+  #take(body: RowsBody, route: ForwardRoute): void {
+    this.#counts.rowsTaken += body.rows.length;
     this.#recent.post(body);
     if (this.#host.uplink !== undefined) return;
     const rows = unpackTable(body, route, body.origin);
@@ -96,7 +98,18 @@ export class RowCarrier implements Carrier {
 
   #receiveGap(unchecked: unknown, child: string): void {
     const body = this.#family.admit(gapBody, unchecked, child);
-    if (body === undefined || !this.#seen.add(body.by, body)) return;
+    if (body !== undefined && this.#seen.add(body.by, body)) this.#tell(body);
+  }
+
+  #noteLoss({ origin, query }: Omit<Loss, 'gap'>, gap: Loss['gap']): void {
+    const name = nameOf({ origin, query });
+    const before = this.#losses.get(name)?.gap ?? { ...gap, dropped: 0 };
+    const [start, end] = [Math.min(before.start, gap.start), Math.max(before.end, gap.end)];
+    this.#losses.set(name, { origin, query, gap: { start, end, dropped: before.dropped + gap.dropped } });
+  }
+
+  /** Passes a gap on, or at the root publishes it. */
+  #tell(body: GapBody): void {
     const { origin, gap } = body;
     const query = findRoute(this.#host, body.query, 'rows')?.name;
     this.#recent.post(body);

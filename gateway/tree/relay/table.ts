@@ -11,12 +11,14 @@ export function packTable(results: readonly Result[], { columns }: ForwardRoute,
   return { time, rows, ...(marks.length > 0 && { marks: Object.fromEntries(marks) }) };
 }
 
-/** Says why a table is not one of this route, if it is not. */
-export function faultOfTable({ time, rows }: Table, { columns }: ForwardRoute): string | undefined {
-  for (const [offset, ...values] of rows) {
+export function hasTimes({ time, rows }: Table): boolean {
+  return rows.every(([offset]) => Number.isInteger(offset) && !Number.isNaN(new Date(time + Number(offset)).getTime()));
+}
+
+/** Says why a table's values are not those of this route, if they are not. */
+export function faultOfTable({ rows }: Table, { columns }: ForwardRoute): string | undefined {
+  for (const [, ...values] of rows) {
     if (values.length !== columns.length) return `a row has ${values.length} values for ${columns.length} columns`;
-    if (!Number.isInteger(offset) || Number.isNaN(new Date(time + Number(offset)).getTime()))
-      return 'a row has no proper time';
     const misfit = columns.find(({ type }, index) => !fits(values[index], type));
     if (misfit !== undefined) return `${misfit.name} is not ${misfit.type} in one row`;
   }

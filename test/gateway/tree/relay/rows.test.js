@@ -8,6 +8,8 @@ const SQL = `CREATE STREAM R (sensor INT, temp REAL, note TEXT, isOpen BOOLEAN, 
 
 const resultsOf = (node, name) => node.results.filter(({ query }) => query === name);
 const sensorsOf = (node) => resultsOf(node, 'hot').flatMap(({ row }) => row.sensor ?? []);
+/** The window that ends as the gateways start is partial, and left out. */
+const talliesOf = (node) => resultsOf(node, 'tally').flatMap(({ row, partial }) => (partial ? [] : row.n));
 const inOrder = (numbers) => numbers.toSorted((one, other) => one - other);
 const upTo = (count) => [...Array(count).keys()];
 
@@ -27,7 +29,7 @@ test('the root publishes each row once with its origin, and its readers see them
     [3, undefined],
   ]);
   expect(sensorsOf(mid)).toEqual([2]);
-  expect(resultsOf(hub, 'tally').map(({ row }) => row.n)).toEqual([3]);
+  expect(talliesOf(hub)).toEqual([3]);
 });
 
 test('a backlog is published with its own times, though it is too late for the readers', async () => {
@@ -39,7 +41,7 @@ test('a backlog is published with its own times, though it is too late for the r
   tree.network.heal();
   await tree.pass(60);
   expect(resultsOf(hub, 'hot')).toEqual([{ ...resultsOf(gate, 'hot')[0], origin: 'gate' }]);
-  expect(resultsOf(hub, 'tally').map(({ row }) => row.n)).toEqual([0, 0]);
+  expect(talliesOf(hub)).toEqual([0, 0]);
 });
 
 test.each([1, 2])('rows come once through loss, repeats and a failover, seed %i', async (seed) => {
@@ -89,4 +91,22 @@ test.each(['gate', 'mid'])('what a full outbox on %s drops is a gap at the root'
   expect(gaps.reduce((count, { gap }) => count + gap.dropped, 0)).toBe(lost.length);
   expect(lost.every(({ time }) => gaps.some(({ gap }) => gap.start <= time && time < gap.end))).toBe(true);
   expect(gaps[0]).toMatchObject({ query: 'hot', origin: 'gate' });
+});
+
+test.each(['hub', 'mid'])('a backlog that no longer fits the query on %s is a gap at the root', async (name) => {
+  const tree = await startTree(SQL, chainOf('hot'), { weather: { duplication: 0.5 } });
+  const { hub, gate } = tree.at;
+  const changing = tree.at[name];
+  await changing.stop();
+  for (const sensor of upTo(3)) {
+    await gate.send({ sensor, temp: 40 });
+    await tree.pass(2);
+  }
+  changing.config.sql = SQL.replace('> 30', '> 20');
+  await changing.start();
+  await tree.pass(40);
+  const times = resultsOf(gate, 'hot').map(({ time }) => time);
+  expect(resultsOf(hub, 'hot')).toMatchObject([
+    { op: 'gap', origin: 'gate', gap: { start: times[0], end: times[2] + 1, dropped: 3 } },
+  ]);
 });

@@ -1,4 +1,7 @@
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { Database } from '../../../../gateway/store/database.ts';
+import { DATABASE_FILE } from '../../../../gateway/store/folder.ts';
 import { startTree } from '../../../support/tree.js';
 import { chainOf, forkOf, news, WEATHER } from './support.js';
 
@@ -149,4 +152,73 @@ test('a view past the limit is withdrawn, and both ends say why', async () => {
     expect(logs).toContainEqual(
       expect.stringMatching(/latest .*its 2,001 rows take \d+ KiB, and the limit is 256 KiB/),
     );
+});
+
+const gathering = (...names) => ({ children: { names, queries: ['latest'] } });
+
+async function chainWithRows(hub = gathering('mid')) {
+  const tree = await startTree(SQL, { ...chainOf('latest'), hub });
+  for (const node of Object.values(tree.at)) await node.send({ station: node.key, rate: 1 });
+  await tree.pass(15);
+  expect(ratesAt(tree.at.hub)).toEqual(['gate 1', 'hub 1', 'mid 1']);
+  return tree;
+}
+
+test.each([
+  ['no longer sends the view', 'gate', { uplink: { to: 'mid' } }, ['hub 1', 'mid 1']],
+  ['has no inputs any more', 'gate', { inputs: [] }, ['hub 1', 'mid 1']],
+  ['defines the view otherwise', 'gate', { sql: SQL.replace('ROWS 1', 'ROWS 2') }, ['hub 1', 'mid 1']],
+  ['is below one that no longer passes the view on', 'mid', { uplink: { to: 'hub' } }, ['hub 1']],
+  ['is below one that defines the view otherwise', 'mid', { sql: SQL.replace('ROWS 1', 'ROWS 2') }, ['hub 1']],
+  ['is below one that is no longer listed', 'hub', gathering('roof'), ['hub 1']],
+])('the rows of a gateway that %s go, and come back when that is undone', async (_, name, change, rest) => {
+  const tree = await chainWithRows();
+  const node = tree.at[name];
+  const before = node.config;
+  const restartWith = async (config) => {
+    await node.stop();
+    await Object.assign(node, { config }).start();
+    await tree.pass(25);
+    return ratesAt(tree.at.hub);
+  };
+  expect(await restartWith({ ...before, ...change })).toEqual(rest);
+  await restartWith(before);
+  await tree.at.gate.send({ station: 'gate', rate: 2 });
+  await tree.pass(3);
+  expect(ratesAt(tree.at.hub)).toContain('gate 2');
+});
+
+test('a view that no child sends any more starts again with the rows of the root alone', async () => {
+  const tree = await chainWithRows({ children: { names: ['mid'] } });
+  const { hub } = tree.at;
+  await hub.stop();
+  [hub.config.children.names, hub.results.length] = [['roof'], 0];
+  await hub.start();
+  await tree.pass(25);
+  expect(ratesAt(hub)).toEqual(['hub 1']);
+});
+
+test.each([0, 15])('a view that was paused at the root for %i s has its rows again, unchanged', async (seconds) => {
+  const tree = await chainWithRows();
+  const { hub } = tree.at;
+  hub.desk.execute('PAUSE agree; PAUSE latest');
+  if (seconds > 0) await tree.pass(seconds);
+  hub.results.length = 0;
+  hub.desk.execute('RESUME latest');
+  await tree.pass(15);
+  expect(ratesAt(hub)).toEqual(expect.arrayContaining(['gate 1', 'mid 1']));
+});
+
+test('the rows of a gateway that has left go, even if the record of its edition was lost', async () => {
+  const tree = await chainWithRows();
+  const { hub, mid } = tree.at;
+  for (const node of [hub, mid]) await node.stop();
+  const database = new Database(join(hub.folder, DATABASE_FILE));
+  database.run("UPDATE items SET item = x'00' WHERE kind = 'edition'");
+  database.close();
+  mid.config.children.names = ['roof'];
+  for (const node of [mid, hub]) await node.start();
+  await tree.pass(25);
+  expect(hub.logs).toContain('a stored edition was damaged, and is lost');
+  expect(ratesAt(hub)).toEqual(['hub 1', 'mid 1']);
 });
