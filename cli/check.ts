@@ -5,10 +5,11 @@ import { loadTable } from '../gateway/table-watch.js';
 import { formatBytes } from '../runtime/bytes.js';
 import { Engine } from '../runtime/engine.js';
 import { type Problem, refuse } from '../runtime/errors.js';
-import { namesOf } from '../runtime/names.js';
+import { findByName, foldName, namesOf } from '../runtime/names.js';
 import type { Program } from '../runtime/planning/compile.js';
 import { describeForecast, type Explanation, explain } from '../runtime/planning/explain.js';
 import { Budget } from '../runtime/state/memory.js';
+import { describeTree, idleOutputs } from './check-tree.js';
 import { EXIT_OK } from './exit.js';
 import { loadProject } from './project.js';
 import { printWarnings } from './queries-file.js';
@@ -23,15 +24,13 @@ export async function check(file: string, { uplink }: { uplink?: string } = {}):
   // Only an engine can tell whether a table's rows, written or loaded, fit its limits and the budget.
   const engine = new Engine(program, { memoryBytes, onResult() {}, onStopped() {} });
   const tableLines = await checkTables(setup?.tables ?? [], engine, warnings);
+  if (setup?.tree?.uplink !== undefined) warnings.push(...idleOutputs(setup, explanations));
   printWarnings(warnings);
-  const tierLines = explanations.flatMap(({ query, tree: { where } }) =>
-    where === null ? [] : `tier    ${query}: ${where}`,
-  );
   const lines = [
     ...describeProgram(program),
     ...tableLines,
     ...(setup ? describeWiring(setup) : []),
-    ...tierLines,
+    ...describeTree(setup?.tree, explanations),
     ...memoryLines,
   ];
   lines.push(`${file} is valid${warnings.length > 0 ? `, with ${plural(warnings.length, 'warning')}` : ''}`);
@@ -42,15 +41,16 @@ export async function check(file: string, { uplink }: { uplink?: string } = {}):
 /** Adds to `warnings` for an EXACT query that the budget may stop. */
 function checkMemory(
   program: Program,
-  forecasts: readonly Explanation[],
+  explanations: readonly Explanation[],
   budgetBytes: number | undefined,
   warnings: Problem[],
 ): string[] {
+  const forecasts = explanations.filter(({ query }) => !program.delegated.has(foldName(query)));
   const lines = forecasts.map((forecast) => `memory  ${forecast.query}: ${describeForecast(forecast)}`);
   if (budgetBytes === undefined) return lines;
   const easyBytes = new Budget(budgetBytes).bytesAt('easy');
-  for (const [index, { query, maxBytes, reason }] of forecasts.entries()) {
-    if (program.queries[index].standing?.isExact && (maxBytes ?? Infinity) > easyBytes)
+  for (const { query, maxBytes, reason } of forecasts) {
+    if (findByName(program.queries, query)?.standing?.isExact && (maxBytes ?? Infinity) > easyBytes)
       warnings.push({
         code: 'may-stop',
         message: `${query} is EXACT, and will stop if it outgrows the budget`,

@@ -29,7 +29,13 @@ export async function loadProject(file: string, uplink: string | undefined): Pro
   if (errors.length > 0) throw new WeirError(errors[0]);
   const names = listed.map(foldName);
   const isRoot = tree !== undefined && tree.uplink === undefined;
-  const placement = { sent: isRoot ? [] : names, gathered: isRoot ? names : [], waitMs: tree?.waitMs ?? 0 };
+  const placement = {
+    sent: isRoot ? [] : names,
+    gathered: isRoot ? names : [],
+    // With no tiers to tell, it is better to tell none than to put every query on each gateway.
+    fed: isRoot && names.length === 0 ? undefined : tree?.fed,
+    waitMs: tree?.waitMs ?? 0,
+  };
   const known = (setup ?? program).warnings;
   const isNew = ({ message }: Problem): boolean => !known.some((each) => each.message === message);
   return { setup, program: placed(program, placement), warnings: [...known, ...warnings.filter(isNew)] };

@@ -70,3 +70,7 @@ function editDistance(left: string, right: string, limit: number): number {
   }
   return previous[right.length];
 }
+
+export function isAmong(names: readonly string[], name: string): boolean {
+  return names.some((each) => foldName(each) === foldName(name));
+}

@@ -140,6 +140,8 @@ export interface BeaconSetup {
 export interface TreeSetup {
   readonly name: string;
   readonly hasInputs: boolean;
+  /** The streams that have one. */
+  readonly fed: readonly string[];
   readonly waitMs: number;
   readonly horizonMs: number;
   readonly uplink: UplinkSetup | undefined;

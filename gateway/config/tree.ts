@@ -26,9 +26,11 @@ export function resolveTree(context: ConfigContext, inputs: readonly InputSetup[
     return context.document.refuse(path, 'a gateway in a tree needs a name', 'add a line such as name: north');
   }
   checkName(name, ['name'], context);
+  const fed = [...new Set(inputs.flatMap(({ stream }) => (stream.kind === 'table' ? [] : stream.name)))];
   return {
     name,
-    hasInputs: inputs.some(({ stream }) => stream.kind !== 'table'),
+    hasInputs: fed.length > 0,
+    fed,
     waitMs: children?.wait ?? DEFAULT_WAIT_MS,
     horizonMs: children?.horizon ?? DEFAULT_HORIZON_MS,
     uplink: uplink && resolveUplink(uplink, context),

@@ -42,7 +42,8 @@ export function editsOf({ edits }: Program): string[] {
 /** With all that can change while it runs as it is in this program. */
 export function withProgram(start: Start, program: Program): Start {
   const { placement } = program;
-  const isAlone = [placement.sent, placement.gathered, placement.reported ?? []].flat().length === 0;
+  const isAlone =
+    placement.fed === undefined && [placement.sent, placement.gathered, placement.reported ?? []].flat().length === 0;
   return { ...start, running: definitionsOf(program), placement: isAlone ? undefined : placement };
 }
 

@@ -154,7 +154,7 @@ export class Tree {
   }
 
   #placementFor(program: Program): Placement {
-    return { ...program.placement, ...placementOf(this.#setup, program, this.#listed) };
+    return { ...program.placement, ...placementOf(this.#setup, program, this.#listed), fed: this.#setup.fed };
   }
 
   /** Statements sent to the API can change the queries. */

@@ -92,7 +92,9 @@ export function describeStep(plan: Plan): Description {
       return { detail: describeExpression(plan.expression, names), state: 'distinct rows, with a timer each' };
     case 'lag':
       return {
-        detail: [describeExpression(plan.operand, names), ...all(plan.keys, names)].join(' by '),
+        detail: [describeExpression(plan.operand, names), [...new Set(all(plan.keys, names))].join(', ')]
+          .filter(Boolean)
+          .join(' by '),
         state: `${plan.distance} for each key`,
       };
     case 'store':

@@ -16,7 +16,7 @@ interface Placing {
   readonly reported: readonly Route[];
   /** The hidden streams by which gathered rows come in. */
   readonly gatherings: readonly StreamSchema[];
-  /** The folded names of the alerts that run at the root, and so not here. */
+  /** The folded names of the alerts that run on other gateways, and not here. */
   readonly delegated: ReadonlySet<string>;
   /** What it was before it was placed. */
   readonly alone: Pick<Program, 'queries' | 'catalog'> | undefined;

@@ -14,8 +14,9 @@ export interface Traffic {
   readonly bytesEach: number;
   /** From one gateway that hears all the keys that the stream declares. For rows, if every reading passes. */
   readonly bytesPerHour: number | null;
-  /** For partials. */
+  /** For partials: what each group adds, and what is sent even with none. */
   readonly bytesPerGroupHour: number | null;
+  readonly overheadBytesPerHour: number | null;
   readonly rawBytesEach: number;
   readonly rawBytesPerHour: number | null;
 }
@@ -50,7 +51,13 @@ export function trafficOf(route: Route, sizes: Sizes, functions: Functions): Tra
   if (route.kind === 'partials') return { ...trafficOfPartials(route, sizes, functions), ...raw };
   const bytesEach = CBOR_BYTES.TIMESTAMP + sum(route.columns.map(({ type }) => CBOR_BYTES[type]));
   const perHour = route.kind === 'rows' ? sum(raws.map((each) => each.perHour)) : Infinity;
-  return { bytesEach, bytesPerHour: known(bytesEach * perHour), bytesPerGroupHour: null, ...raw };
+  return {
+    bytesEach,
+    bytesPerHour: known(bytesEach * perHour),
+    bytesPerGroupHour: null,
+    overheadBytesPerHour: null,
+    ...raw,
+  };
 }
 
 function trafficOfPartials(route: PartialsRoute, sizes: Sizes, functions: Functions) {
@@ -70,7 +77,7 @@ function trafficOfPartials(route: PartialsRoute, sizes: Sizes, functions: Functi
       return call.name.endsWith('BY TIME') ? TIMED_STATE_BYTES : (STATE_BYTES[call.name] ?? OTHER_STATE_BYTES);
     const { bytes, valuesMax } = SYNOPSES[synopsis.tells];
     const isWhole = isExact && synopsis.pairsMax(call.constants) === Infinity && readingsEach < Infinity;
-    return bytes * Math.min(readingsEach, isWhole ? Infinity : valuesMax);
+    return bytes * Math.min(readingsEach, domains[call.operands[0].index].count, isWhole ? Infinity : valuesMax);
   };
   // Keys go in order, so a number takes only its difference from the last.
   const keyBytes = keys.map(({ type }) => (type === 'TEXT' ? CBOR_BYTES.TEXT : 2));
@@ -80,6 +87,7 @@ function trafficOfPartials(route: PartialsRoute, sizes: Sizes, functions: Functi
     bytesEach,
     bytesPerHour: known(windows * (PARTIAL_BYTES + groups * bytesEach)),
     bytesPerGroupHour: known(windows * bytesEach),
+    overheadBytesPerHour: known(windows * PARTIAL_BYTES),
   };
 }
 

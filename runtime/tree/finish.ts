@@ -56,9 +56,13 @@ export function finish(program: Program, name: string, state: WindowState): Resu
 
 function finishable({ queries, routes }: Program, name: string): { query: Query; route: PartialsRoute } | undefined {
   const [query, route] = [findByName(queries, name), findByName(routes, name)];
-  if (query?.kind !== 'stream' || route?.kind !== 'partials') return undefined;
-  const isOwn = String(query.plan.streams) === gatheringOf(route, 0).name;
-  return isOwn && isOfOneWindow(query.plan, route.steps) ? { query, route } : undefined;
+  return query && route?.kind === 'partials' && isFinishable(query, route) ? { query, route } : undefined;
+}
+
+/** For a query as the root plans it. */
+export function isFinishable({ kind, plan }: Query, route: PartialsRoute): boolean {
+  const isOwn = String(plan.streams) === gatheringOf(route, 0).name;
+  return kind === 'stream' && isOwn && isOfOneWindow(plan, route.steps);
 }
 
 function isOfOneWindow(plan: Plan, steps: Steps): boolean {

@@ -6,7 +6,9 @@ import type { Functions } from '../functions/registry.js';
 import { hasStep, type Plan } from '../planning/plan.js';
 import { firstHolderIn, type Tie, tiesIn } from './spread.js';
 
-const FORWARD = 'uplink a stream that only filters the readings, and have this read that: it then runs at the root';
+export const FORWARD =
+  'uplink a stream that only filters the readings, and have this read that: it then runs at the root';
+const APART = 'uplink each aggregate as a query of its own, and have this read those: it then runs at the root';
 
 const DOINGS: Readonly<Partial<Record<Plan['kind'], string>>> = {
   window: 'holds a window of readings',
@@ -51,6 +53,7 @@ export class Obstacles {
       this.refuse(
         'it reads streams in two places, and readings that belong together may be on different gateways',
         other.span,
+        other.window.kind === 'stepped' ? APART : FORWARD,
       );
     const { name, plan } = stepped.input;
     const holder = firstHolderIn(plan);

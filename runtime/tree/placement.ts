@@ -1,5 +1,5 @@
 /** Plans a program for one gateway's part in a tree. Queries that have nothing to do with it keep the plans that they had. */
-import { findByName, foldName, indexOfName } from '../names.js';
+import { findByName, foldName, indexOfName, isAmong } from '../names.js';
 import { Catalog } from '../planning/catalog.js';
 import { definitionOf, type Program, unplaced } from '../planning/program.js';
 import type { Defined, Query } from '../planning/query.js';
@@ -8,17 +8,19 @@ import { gatheringOf } from './gathered.js';
 import { withRevisions } from './revisions.js';
 import type { Placement, Route } from './route.js';
 import { isRoute, routeOf } from './routing.js';
-import { tiersOf } from './tiers.js';
+import { isAtRoot, isUnfed, type Tier, tiersOf } from './tiers.js';
 
 /** It never refuses: a name with no route is passed over, and `checkSent` tells why. */
 export function placed(program: Program, placement: Placement): Program {
   const alone = unplaced(program);
   const { sent, gathered, waitMs } = placement;
-  if (sent.length + gathered.length === 0) return { ...alone, placement, reported: onlyReported(alone, placement, []) };
+  const tiers = tiersOf(alone, [...sent, ...gathered]);
+  const delegated = delegatedAlerts(alone, placement, tiers);
+  if (sent.length + gathered.length === 0)
+    return { ...alone, placement, delegated, reported: onlyReported(alone, placement, []) };
   const { functions, zone, readables } = alone.catalog;
   const catalog = new Catalog(functions, zone, [...readables]);
-  const tiers = tiersOf(alone, [...sent, ...gathered]);
-  const isGathered = (name: string): boolean => gathered.some((each) => foldName(each) === foldName(name));
+  const isGathered = (name: string): boolean => isAmong(gathered, name);
   const isChanged = (name: string): boolean => findByName(catalog.readables, name) !== findByName(readables, name);
   const routes: Route[] = [];
 
@@ -42,10 +44,7 @@ export function placed(program: Program, placement: Placement): Program {
     routes,
     reported: onlyReported(alone, placement, routes),
     gatherings: routes.filter(({ name }) => isGathered(name)).map((route) => gatheringOf(route, waitMs)),
-    delegated: delegatedAlerts(
-      alone,
-      sent.filter((name) => !isGathered(name)),
-    ),
+    delegated,
     alone: { queries: alone.queries, catalog: alone.catalog },
   };
 }
@@ -66,10 +65,14 @@ function withSubjectOf({ alert }: Query, query: Query): Query {
   return { ...query, alert: { ...query.alert, subject: alert.subject } };
 }
 
-function delegatedAlerts(program: Program, sent: readonly string[]): Set<string> {
-  const tiers = tiersOf(program, sent);
+/** Those that run above, and those that run only below: with no readings, these would take that for silence. */
+function delegatedAlerts(program: Program, placement: Placement, tiers: ReadonlyMap<string, Tier>): Set<string> {
+  const sentOn = placement.sent.filter((name) => !isAmong(placement.gathered, name));
+  const tiersAbove = tiersOf(program, sentOn);
+  const isElsewhere = (name: string): boolean =>
+    isAtRoot(tiersAbove.get(name) as Tier) || isUnfed(tiers.get(name) as Tier, placement);
   const alerts = program.queries.filter(({ kind }) => kind === 'alert').map(({ name }) => foldName(name));
-  return new Set(alerts.filter((name) => tiers.get(name)?.kind === 'sent' || tiers.get(name)?.kind === 'root'));
+  return new Set(alerts.filter(isElsewhere));
 }
 
 function onlyReported(program: Program, { reported = [] }: Placement, routes: readonly Route[]): Route[] {

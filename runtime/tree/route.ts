@@ -11,6 +11,8 @@ export interface Placement {
   readonly gathered: readonly string[];
   /** Stepped aggregates whose states `onWindow` is to have even if they are neither. That changes no query's plan. */
   readonly reported?: readonly string[] | undefined;
+  /** The streams that have an input here; left out, all do. An alert that reads only others does not run here. */
+  readonly fed?: readonly string[] | undefined;
   /** How long forwarded rows may take to reach the root. */
   readonly waitMs: number;
 }

@@ -9,7 +9,7 @@ import { makePlan, overPlans, type Plan, type PlanOf, stepsOf } from '../plannin
 import { bindAlert } from '../planning/plan-alert.js';
 import { definitionOf, type Program, unplaced } from '../planning/program.js';
 import type { Defined, Query, Readable } from '../planning/query.js';
-import { Obstacles } from './obstacles.js';
+import { FORWARD, Obstacles } from './obstacles.js';
 import type { Route } from './route.js';
 import { fingerprintOfPanes, fingerprintOfRows } from './route-fingerprint.js';
 
@@ -37,7 +37,7 @@ export function routingOf(placed: Program, name: string): Routing | Problem {
   const program = unplaced(placed);
   const query = findByName(program.queries, name);
   if (query === undefined) return unknown(program, name);
-  const routing = known.get(query) ?? attempt(() => new Router(program, query).route());
+  const routing = known.get(query) ?? new Router(program, query).routeOrReason();
   known.set(query, routing);
   return routing;
 }
@@ -50,9 +50,9 @@ function unknown({ streams, tables, queries }: Program, name: string): Problem {
   return { code: 'unknown-name', message: `there is no query named ${name}`, hint };
 }
 
-function attempt(route: () => Routing): Routing | Problem {
+function attempt<Outcome>(plan: () => Outcome): Outcome | Problem {
   try {
-    return route();
+    return plan();
   } catch (error) {
     if (!(error instanceof WeirError)) throw error;
     const { code, message, hint, span } = error;
@@ -69,7 +69,24 @@ class Router {
     [this.#program, this.#query, this.#definition] = [program, query, definitionOf(program, query)];
   }
 
-  route(): Routing {
+  routeOrReason(): Routing | Problem {
+    const found = attempt(() => this.#route());
+    if ('route' in found || !found.hint?.endsWith(FORWARD) || !this.#wouldPool()) return found;
+    return { ...found, hint: `make it a view, whose rows each gateway sends whole; or ${found.hint}` };
+  }
+
+  /** Whether a stream could be sent, with nothing assumed, if it were a view. */
+  #wouldPool(): boolean {
+    const definition = this.#definition;
+    if (definition.kind !== 'stream' || definition.query.streamOperator !== undefined) return false;
+    const obstacles = new Obstacles(definition.name);
+    const problem = attempt(() => {
+      obstacles.checkPooling(this.#program.catalog.draft({ ...definition, kind: 'view' }, false).query.plan);
+    });
+    return problem === undefined && obstacles.assumptions.length === 0;
+  }
+
+  #route(): Routing {
     const definition = this.#definition;
     const obstacles = new Obstacles(definition.name);
     if (this.#query.plan.streams.length === 0)

@@ -1,8 +1,11 @@
 /** Where each query of a program runs, once some are sent up a tree of gateways. */
+
+import { STATUS_STREAM } from '../budget/status-stream.js';
 import { type Problem, WeirError } from '../errors.js';
-import { findByName, foldName } from '../names.js';
+import { findByName, foldName, isAmong } from '../names.js';
 import { definitionOf, type Program, unplaced } from '../planning/program.js';
 import type { Query } from '../planning/query.js';
+import type { Placement } from './route.js';
 import { type Routing, routingOf } from './routing.js';
 
 export type Tier =
@@ -42,6 +45,16 @@ function tierByInputs({ reads = [] }: Query, { catalog }: Program, tiers: Readon
     : { kind: 'mixed', sent: [...sent], streams: [...streams] };
 }
 
+export function isAtRoot({ kind }: Tier): boolean {
+  return kind === 'sent' || kind === 'root';
+}
+
+/** Whether a query goes by a gateway's own readings, and this one has an input for none of them. */
+export function isUnfed(tier: Tier, { fed }: Placement): boolean {
+  if (fed === undefined || tier.kind !== 'each' || tier.streams.length === 0) return false;
+  return !tier.streams.some((name) => isAmong([...fed, STATUS_STREAM.name], name));
+}
+
 /** With the query that it is about. One with no `span` is about a name that the program lacks. */
 export type QueryProblem = Problem & { readonly query: string };
 
@@ -63,7 +76,7 @@ export function checkSent(program: Program, listed: readonly string[]): SentChec
   for (const query of program.queries) {
     const { name } = query;
     const tier = tiers.get(foldName(name)) as Tier;
-    const isListed = listed.some((each) => foldName(each) === foldName(name));
+    const isListed = isAmong(listed, name);
     const about = { query: name, span: definitionOf(program, query).name.span };
     if (tier.kind === 'sent') warnings.push(...tier.routing.assumptions.map((each) => ({ ...each, query: name })));
     else if (tier.kind === 'mixed' && (isListed || query.kind === 'alert'))

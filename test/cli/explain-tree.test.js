@@ -7,10 +7,14 @@ CREATE STREAM means AS SELECT sensor, AVG(temp) AS mean FROM R [RANGE 1 MINUTE S
 CREATE STREAM sliding AS SELECT AVG(temp) AS mean FROM R [RANGE 1 MINUTE];
 CREATE ALERT warm BY sensor AS SELECT * FROM means FIRE WHEN mean > 30;
 CREATE ALERT hot BY sensor AS SELECT * FROM R FIRE WHEN temp > 80;`;
-const MIXED = '\nCREATE ALERT mixed AS SELECT mean FROM means [ROWS 1], R [ROWS 1] FIRE WHEN temp > mean';
+const MIXED = '\nCREATE ALERT mixed AS SELECT mean, temp FROM means [ROWS 1], R [ROWS 1] FIRE WHEN temp > mean';
 
-function leafWith(queries, listed) {
-  const config = `name: a\nqueries: q.sql\nuplink: { url: "mqtt://127.0.0.1:1883", to: hub, queries: [${listed}] }`;
+function leafWith(queries, listed, more = '') {
+  const config = `name: a
+queries: q.sql
+inputs: [{ stream: R, stdin: true }]
+uplink: { url: "mqtt://127.0.0.1:1883", to: hub, queries: [${listed}] }
+${more}`;
   return folderWith({ 'q.sql': queries, 'weir.yaml': config });
 }
 
@@ -48,4 +52,43 @@ test.each([
   const folder = leafWith(queries, listed);
   for (const call of [['check'], ['check', 'q.sql', '--uplink', listed]])
     expect(await weir(call, folder)).toMatchObject({ status: 2, stderr: expect.stringMatching(error) });
+});
+
+test('explain tells which queries a late partial can revise in any window', async () => {
+  const step = 'FROM R [RANGE 1 MINUTE SLIDE 1 MINUTE] GROUP BY sensor';
+  const queries = `${QUERIES} CREATE STREAM filled AS SELECT sensor, MAX(temp) AS peak ${step} FILL PREVIOUS;
+    CREATE VIEW peaks AS SELECT sensor, MAX(temp) AS peak ${step}; CREATE STREAM copy AS SELECT * FROM R`;
+  const folder = leafWith(queries, 'means, filled, peaks, copy');
+  const [json, text] = await Promise.all(
+    ['json', 'text'].map((format) => weir(['explain', 'weir.yaml', '--format', format], folder)),
+  );
+  const sent = JSON.parse(json.stdout).filter(({ tree }) => tree.isSent);
+  expect(sent.map(({ tree }) => tree.split.revises)).toEqual(['any', 'newest', 'newest', null]);
+  expect(text.stdout.match(/only the newest window/g)).toHaveLength(2);
+});
+
+test("on a leaf, check counts no memory for the root's alerts, and warns of an output that names one", async () => {
+  const folder = leafWith(QUERIES, 'means', 'outputs: [{ from: [warm, hot], file: named }, { file: all }]');
+  const { stdout, stderr } = await weir(['check'], folder);
+  expect(stdout).toMatch(/^parent +hub, through mqtt:/m);
+  expect([...stdout.matchAll(/^memory +(\w+):/gm)].map(([, name]) => name)).toEqual(['means', 'sliding', 'hot']);
+  expect(stderr.match(/warning: .*/g)).toEqual([expect.stringMatching(/warm runs at the root.*named$/)]);
+});
+
+test('a leaf that sends only notices has tiers, and is told what EXPECT means there', async () => {
+  const queries = `${QUERIES} CREATE TABLE Sites (sensor INT); CREATE ALERT quiet BY sensor ON R SILENT FOR 1 HOUR EXPECT Sites`;
+  const { stdout } = await weir(['check'], leafWith(queries, ''));
+  expect(stdout).toMatch(/^tier +warm: on each gateway.*pass up$/m);
+  expect(stdout).toMatch(/^tier +quiet: on each gateway.*every key of its own Sites$/m);
+});
+
+test('a root has tiers once it lists what it gathers', async () => {
+  const rootWith = (more) =>
+    folderWith({
+      'q.sql': QUERIES,
+      'weir.yaml': `name: hub\nqueries: q.sql\nchildren: { url: "mqtt://127.0.0.1:1883", names: [a, b]${more} }`,
+    });
+  const [untold, told] = await Promise.all(['', ', queries: [means]'].map((more) => weir(['check'], rootWith(more))));
+  expect(untold.stdout.match(/^tier .*/gm)).toEqual([expect.stringContaining('children.queries')]);
+  expect(told.stdout).toMatch(/^child +a, b, through.*^tier +warm: at the root.*^tier +hot: .*not on this one/ms);
 });

@@ -168,7 +168,7 @@ describe('forwarded rows', () => {
   const forward = (root, seconds, ...rows) => root.engine.gather('q', { kind: 'rows', rows }, clockAt(seconds));
 
   test('are put in order with the root’s own, and those that cannot be are counted', () => {
-    const root = rootOf(HOT + TALLY, { waitMs: 5000, ...AFTER_ZERO })
+    const root = rootOf(`${HOT} CREATE STREAM seen AS SELECT temp FROM q; ${TALLY}`, { waitMs: 5000, ...AFTER_ZERO })
       .tick(1)
       .at(10, { temp: 33 })
       .tick(10);
@@ -182,11 +182,11 @@ describe('forwarded rows', () => {
       hot(Number.NaN, 1),
     ];
     expect(forward(root, 30, hot(12, 35), hot(500, 36), ...wrong)).toEqual({ late: 1, future: 1, malformed: 5 });
-    expect(root.tick(70).lines).toEqual([
-      '5 q insert 2 31',
-      '6 q insert 2 32',
-      '10 q insert 1 33',
-      '11 q insert 2 34',
+    expect(root.tick(70).lines.filter((line) => !line.includes(' q '))).toEqual([
+      '5 seen insert 31',
+      '6 seen insert 32',
+      '10 seen insert 33',
+      '11 seen insert 34',
       '60 tally insert 4 partial',
     ]);
   });
@@ -194,9 +194,9 @@ describe('forwarded rows', () => {
   test('keep their weights, which give bounds to what is made of them', () => {
     const root = rootOf(HOT + TALLY, AFTER_ZERO).tick(1);
     forward(root, 2, hot(1, 31, { weight: 8 }), hot(2, 32));
-    const [weighted, single, tally] = root.tick(70).results;
-    expect([weighted, single]).toEqual([hot(1, 31, { weight: 8 }), hot(2, 32)]);
-    expect(tally).toMatchObject({ row: { n: 9 }, approx: { n: { low: 2, high: 62, method: 'sampling' } } });
+    expect(root.tick(70).results).toMatchObject([
+      { query: 'tally', row: { n: 9 }, approx: { n: { low: 2, high: 62, method: 'sampling' } } },
+    ]);
   });
 });
 

@@ -12,7 +12,7 @@ const ALERTS = `${MEANS}
   CREATE ALERT viewed BY sensor AS SELECT l.sensor, mean FROM latest l JOIN Sites s ON s.sensor = l.sensor FIRE WHEN mean > 30;
   CREATE ALERT split BY sensor AS SELECT sensor, MAX(temp) AS peak FROM R ${STEP} GROUP BY sensor FIRE WHEN peak > 30;
   CREATE ALERT local BY sensor AS SELECT * FROM R FIRE WHEN temp > 30;`;
-const MIXED = 'CREATE ALERT mixed AS SELECT mean FROM means [ROWS 1], Other [ROWS 1] FIRE WHEN mean > temp';
+const MIXED = 'CREATE ALERT mixed AS SELECT mean, temp FROM means [ROWS 1], Other [ROWS 1] FIRE WHEN mean > temp';
 
 const noticesOf = ({ results }) =>
   results
@@ -56,6 +56,27 @@ test('a straggler is not silent, and a window over a gathered stream counts no r
   expect(root.results.findLast(({ query }) => query === 'counted').row).toEqual({ n: 1 });
 });
 
+test.each([
+  [{ ...gathering('means'), fed: [] }, ['merged']],
+  [{ ...gathering('means'), fed: ['other'] }, ['merged', 'second']],
+  [{ ...sending(), fed: ['R'] }, ['merged', 'own']],
+  [{ ...sending('means'), fed: [] }, []],
+  [gathering('means'), ['merged', 'own', 'second']],
+])('a gateway takes no stream for silent that it has no input for: %j', (placement, fired) => {
+  const sql = `${MEANS} CREATE ALERT own ON R SILENT FOR 5 SECONDS; CREATE ALERT merged ON means SILENT FOR 5 SECONDS;
+    CREATE ALERT second ON Other SILENT FOR 5 SECONDS`;
+  const gateway = member(sql, placement);
+  const leaves = leavesWith(sql, ['means'], { sensor: 1 });
+  for (const name of placement.gathered) for (const endMs of [10_000, 20_000]) deliver(gateway, name, endMs, leaves);
+  gateway.engine.advance(30_000);
+  expect(
+    gateway.engine
+      .raised()
+      .map(({ query }) => query)
+      .sort(),
+  ).toEqual(fired);
+});
+
 test('the empty row with which a gathered aggregate opens fires nothing', () => {
   const sql = `CREATE STREAM total AS SELECT COUNT(*) AS n FROM R ${STEP}; CREATE ALERT none AS SELECT n FROM total FIRE WHEN n = 0`;
   const root = member(sql, gathering('total'));
@@ -69,12 +90,12 @@ test('an alert that is raised stays so when what it reads comes to be gathered',
   root.engine.advance(10_000);
   root.engine.place(gathering('means'));
   expect(noticesOf(root)).toEqual(['single fire 1']);
-  expect(root.engine.alerts()).toHaveLength(1);
+  expect(root.engine.raised()).toHaveLength(1);
 });
 
 test('only the queries that are sent or gathered, and their readers, are planned otherwise', () => {
   const byRegion = `SELECT region, COUNT(*) AS n FROM R ${STEP} JOIN Sites s ON s.sensor = R.sensor GROUP BY region`;
-  const alone = programOf(`CREATE STREAM listed AS ${byRegion}; CREATE STREAM other AS ${byRegion}`);
+  const alone = programOf(`CREATE STREAM listed AS ${byRegion}; CREATE STREAM unlisted AS ${byRegion}`);
   const leaf = placed(alone, sending('listed'));
   expect(leaf.queries.map(({ plan }) => hasStep(plan, 'window'))).toEqual([false, true]);
   expect(placed(leaf, gathering('listed')).queries[1]).toBe(alone.queries[1]);

@@ -21,7 +21,7 @@ const fleet = fc.record({
         temp: fc.option(fc.integer({ min: -8, max: 8 }).map((quarters) => quarters / 4)),
         site: fc.option(fc.constantFrom('a', 'b', 'c')),
       }),
-      { selector: ({ time }) => time, maxLength: 50, size: 'max' },
+      { selector: ({ time }) => time, minLength: 20, maxLength: 50, size: 'max' },
     )
     .map((readings) => readings.toSorted((left, right) => left.time - right.time)),
 });
@@ -50,8 +50,10 @@ function run(sql, sent, { homes, readings }) {
 function expectPooled(sql, sent, given, local) {
   const { root, one } = run(sql, sent, given);
   // With a DELAY, one engine also tells of windows that ended before the start, for which no gateway has a state.
-  const isCompared = ({ query, window }) =>
-    query !== local && !(sql.includes('DELAY') && sql.includes('STREAM') && window.end <= 0);
+  const isEarly = ({ window }) => sql.includes('DELAY') && sql.includes('STREAM') && window.end <= 0;
+  // Forwarded rows are published by the root's host, and its engine only reads them.
+  const unpublished = [local, ...root.engine.program.routes.flatMap(({ kind, name }) => (kind === 'rows' ? name : []))];
+  const isCompared = (result) => !unpublished.includes(result.query) && !isEarly(result);
   expect(asBag(root.results)).toEqual(asBag(one.results.filter(isCompared)));
   return one.results;
 }
@@ -64,6 +66,9 @@ const AGGREGATES = [
   'MIN(temp)',
   'MAX(site)',
   'VARIANCE(temp)',
+  'STDDEV(temp)',
+  'APPROX_TOP_K(site, 2)',
+  'SAMPLE(temp, 50)',
   'MEDIAN(temp)',
   'PERCENTILE(temp, 0.9)',
   'APPROX_PERCENTILE(temp, 0.25)',
@@ -122,6 +127,29 @@ test('generated aggregates', () => {
 });
 
 const STEP = '[RANGE 5 SECONDS SLIDE 5 SECONDS]';
+
+test('quantiles and distinct counts are exact while they are small, and then have bounds that hold', () => {
+  const calls = 'MEDIAN(temp) AS median, PERCENTILE(temp, 0.95) AS p95, COUNT(DISTINCT temp) AS kinds';
+  const resultsOf = (count, standing = '') => {
+    const readings = Array.from({ length: count }, (_, index) => ({
+      time: 1 + index,
+      sensor: 1 + (index % 3),
+      temp: 1 + ((index * 7919) % 10_007) / 100,
+    }));
+    const sql = `CREATE STREAM q ${standing} AS SELECT ${calls} FROM R [RANGE 1 MINUTE SLIDE 1 MINUTE]`;
+    const { root, one } = run(sql, ['q'], { homes: [0, 1, 2], readings });
+    return [root.results.at(-1), one.results.at(-1).row];
+  };
+  for (const [{ row, approx }, truth] of [resultsOf(1024), resultsOf(6000, 'EXACT')])
+    expect([row, approx]).toEqual([truth, undefined]);
+  for (const [{ approx }, truth] of [resultsOf(1025), resultsOf(6000)]) {
+    for (const [name, value] of Object.entries(truth)) {
+      const { low, high } = approx[name];
+      expect([low <= value && value <= high, high - low < 0.1 * value], name).toEqual([true, true]);
+    }
+  }
+});
+
 const MEANS = `CREATE STREAM q AS SELECT sensor, AVG(temp) AS mean, COUNT(*) AS n FROM R ${STEP} GROUP BY sensor;`;
 const WARM = 'CREATE STREAM q AS SELECT sensor, temp FROM R WHERE temp > -1;';
 

@@ -62,6 +62,18 @@ test.each([
   ]);
 });
 
+test.each([
+  ['SELECT sensor, MAX(temp) AS t FROM R [TODAY] GROUP BY sensor', /^make it a view/],
+  [`SELECT sensor, TIME_WEIGHTED_AVG(temp) AS t FROM R ${STEP} GROUP BY sensor`, /^make it a view/],
+  ['SELECT site, MAX(temp) AS t FROM R [TODAY] GROUP BY site', /^aggregate over a window with a SLIDE/],
+  [`SELECT TIME_WEIGHTED_AVG(temp) AS t FROM R ${STEP}`, /^uplink a stream that only filters/],
+  [`SELECT COUNT(*) AS n FROM R ${STEP} UNION ALL SELECT COUNT(*) FROM Other ${STEP}`, /^uplink each aggregate/],
+])('the way out for %s is %s', (select, hint) => {
+  expect(routeOf(programOf(`CREATE STREAM q AS ${select}`), 'q').hint).toMatch(hint);
+  const { errors, warnings } = checkSent(programOf(`CREATE VIEW q AS ${select}`), ['q']);
+  expect(errors.length + warnings.length === 0).toBe(hint.source.includes('view'));
+});
+
 test("an aggregate of one's own splits unless it says that order matters", () => {
   const total = { empty: [0], add() {}, merge() {}, result: ([sum]) => sum };
   const routeWith = (own) =>

@@ -1,0 +1,13 @@
+name: south
+queries: queries.sql
+data: data/south
+http: 127.0.0.1:8782
+tables: { Sensors: sensors.csv }
+
+inputs:
+  - { stream: Readings, stdin: true }
+
+uplink:
+  url: mqtt://127.0.0.1:1883
+  to: hub
+  queries: [by_room, latest]
