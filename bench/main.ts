@@ -7,6 +7,7 @@ import { benchRecovery } from './recovery.js';
 import { benchReordering } from './reordering.js';
 import { benchSampling } from './sampling.js';
 import { benchSharing } from './sharing.js';
+import { benchTree } from './tree.js';
 import { benchTumbling } from './tumbling.js';
 import { benchWear } from './wear.js';
 import { benchWindowSize } from './window-size.js';
@@ -22,6 +23,7 @@ const BENCHES = new Map<string, () => void | Promise<void>>([
   ['flood', benchFlood],
   ['recovery', benchRecovery],
   ['wear', benchWear],
+  ['tree', benchTree],
 ]);
 
 const [, script, ...wanted] = process.argv;

@@ -3,6 +3,7 @@ import type { Result } from '../../runtime/results.js';
 import type { Value } from '../../runtime/values.js';
 import { flatRowOf } from '../results/flat.js';
 import type { Latest, Message } from '../transport.js';
+import { NewestWindows } from './newest-windows.js';
 import { RetainedRows } from './retained-rows.js';
 import type { TopicTemplate } from './topics.js';
 
@@ -15,7 +16,7 @@ export interface MessageSettings {
   readonly topic: TopicTemplate;
   readonly packing: Packing;
   readonly encode: (value: unknown) => Buffer;
-  /** Only a view's rows are ever deleted. */
+  /** Only a view's rows are deleted one by one. A revision's deletes come just before all the rows that are left. */
   readonly isView: (query: string) => boolean;
   /** Its results stand for flat rows, which cannot be sent in parts. */
   readonly isFlat?: boolean;
@@ -24,6 +25,7 @@ export interface MessageSettings {
 /** Packs one output's results into messages. */
 export class MessagePacker implements Latest {
   readonly #retained = new RetainedRows();
+  readonly #newest = new NewestWindows();
   readonly #settings: MessageSettings;
 
   constructor(settings: MessageSettings) {
@@ -43,7 +45,9 @@ export class MessagePacker implements Latest {
     return [...this.#byTopic(results)].flatMap(([topic, held]) => {
       let last: Result | undefined;
       for (const result of held) {
-        if (result.op !== 'delete') this.#retained.publish(topic, result, this.#settings.isView(result.query));
+        const isView = this.#settings.isView(result.query);
+        if (!isView && !this.#newest.admit(topic, result)) continue;
+        if (result.op !== 'delete') this.#retained.publish(topic, result, isView);
         else if (!this.#retained.withdraw(topic, result)) continue;
         last = result;
       }

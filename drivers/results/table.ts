@@ -42,6 +42,9 @@ export function tableLines(currentQueries: () => readonly Heading[], hasColour: 
     test,
     reminder,
     group,
+    coverage,
+    revision = 1,
+    origin,
   }: Notice) => {
     if (queries !== currentQueries()) {
       queries = currentQueries();
@@ -63,6 +66,9 @@ export function tableLines(currentQueries: () => readonly Heading[], hasColour: 
       reason,
       reminder && 'reminder',
       group && `first of ${group.count}`,
+      origin && `from ${origin}`,
+      coverage && coverage.heard < coverage.expected && `${coverage.heard} of ${coverage.expected} gateways`,
+      revision > 1 && `revision ${revision}`,
       partial && 'partial',
       filled && 'filled',
       overflow && 'overflow',

@@ -4,6 +4,7 @@ import type { Pane } from '../../runtime/partials/pane.js';
 import { steppedShapeOf } from '../../runtime/partials/shape.js';
 import type { Program } from '../../runtime/planning/compile.js';
 import type { Result } from '../../runtime/results.js';
+import { worseCoverage } from '../../runtime/tree/window-state.js';
 import { lineOf, paneOf, resultOf } from './entries.js';
 
 /** Merges lines that have panes, by the program as it is now. It is for one job of work, as a `Combiner` is. */
@@ -37,7 +38,12 @@ export class PaneMerger {
     const merged = combiner?.merge(lines.map(paneOf));
     if (combiner === undefined || merged === undefined) return lines;
     const isPartial = merged.hasHoles || results.some(({ partial }) => partial);
-    return [lineOf({ ...combiner.resultOf(merged.pane), ...(isPartial && { partial: true }) }, merged.pane)];
+    const coverages = results.flatMap(({ coverage }) => coverage ?? []);
+    const marks: Partial<Result> = {
+      ...(isPartial && { partial: true }),
+      ...(coverages.length > 0 && { coverage: coverages.reduce(worseCoverage) }),
+    };
+    return [lineOf({ ...combiner.resultOf(merged.pane), ...marks }, merged.pane)];
   }
 
   /** The same pane, with synopses in place of long lists of values. */

@@ -19,3 +19,9 @@ export interface Coverage {
   withData: number;
   expected: number;
 }
+
+/** The one that lacks more gateways, or else has fewer. */
+export function worseCoverage(left: Coverage, right: Coverage): Coverage {
+  const order = left.expected - left.heard - (right.expected - right.heard) || right.heard - left.heard;
+  return order > 0 || (order === 0 && left.withData >= right.withData) ? left : right;
+}

@@ -31,7 +31,7 @@ export function encodeColumn(values: readonly unknown[], earlier: (readonly unkn
     return [FORM.tuples, ...values[0].map((_, place) => encode(values.map((list) => list[place])))];
   }
   if (values.every(isMap) && haveSameNames(values))
-    return Object.fromEntries(Object.keys(values[0]).map((name) => [name, encode(values.map((map) => map[name]))]));
+    return Object.fromEntries(namesIn(values[0]).map((name) => [name, encode(values.map((map) => map[name]))]));
   const twin = earlier.findIndex((other) => areEqual(other, values));
   if (twin >= 0) return [FORM.repeated, twin];
   earlier.push(values);
@@ -41,6 +41,12 @@ export function encodeColumn(values: readonly unknown[], earlier: (readonly unkn
 /** Throws `Malformed`, also before it would make more than `valuesMax` values in all. */
 export function decodeColumn(column: unknown, length: number, valuesMax: number): unknown[] {
   return new ColumnReader(valuesMax).read(column, length, 0);
+}
+
+/** No less than one value takes of a decoder's `valuesMax`, with all that is in it. */
+export function countValues(value: unknown): number {
+  if (Array.isArray(value)) return value.reduce((count: number, each) => count + countValues(each), 2);
+  return isMap(value) ? countValues(Object.values(value)) : 1;
 }
 
 class ColumnReader {
@@ -57,7 +63,7 @@ class ColumnReader {
     if (this.#valuesLeft < 0) throw new Malformed('it has more values than there is memory for');
     if (isScalar(column)) return new Array(length).fill(column);
     if (isMap(column)) {
-      const fields = Object.entries(column).map(([name, each]) => ({ name, all: this.read(each, length, depth + 1) }));
+      const fields = namesIn(column).map((name) => ({ name, all: this.read(column[name], length, depth + 1) }));
       return Array.from({ length }, (_, row) => Object.fromEntries(fields.map(({ name, all }) => [name, all[row]])));
     }
     const [form, ...parts] = Array.isArray(column) ? column : [];
@@ -103,6 +109,11 @@ function isScalar(value: unknown): boolean {
 
 function isMap(value: unknown): value is Fields {
   return typeof value === 'object' && value !== null && Object.getPrototypeOf(value) === Object.prototype;
+}
+
+/** A repeated column is known by its number, and many CBOR libraries do not keep a map in the order in which it was written. */
+function namesIn(map: Fields): string[] {
+  return Object.keys(map).sort();
 }
 
 function haveSameNames(maps: readonly Fields[]): boolean {

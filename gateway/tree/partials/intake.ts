@@ -8,8 +8,8 @@ import type { PartialsRoute } from '../../../runtime/tree/route.js';
 import type { WindowState } from '../../../runtime/tree/window-state.js';
 import type { Context } from './context.js';
 import { type Cell, Course } from './course.js';
-import { Merging } from './merging.js';
-import { areSame, CHECKS, CONTRIBUTORS_MAX, decodePartial, encodeGroups, type Head, readingsOf } from './partial.js';
+import { encodeToFit, Merging } from './merging.js';
+import { areSame, CHECKS, CONTRIBUTORS_MAX, decodePartial, type Head, readingsOf } from './partial.js';
 import { type Candidate, nameOfSet } from './pool.js';
 
 /** A window that ends further ahead of our clock than this comes of a wrong one. */
@@ -34,10 +34,11 @@ export class Intake {
     this.#context = context;
   }
 
-  /** It leaves the engine alone, so it may be called from within that. */
-  takeOwn(route: PartialsRoute, { end, readings, isPartial, groups: own }: WindowState): void {
-    const { name, epoch } = this.#context.host;
-    const [course, groups] = [new Course(route), encodeGroups(own)];
+  /** It changes nothing in the engine, so it may be called from within that. */
+  takeOwn(route: PartialsRoute, state: WindowState): void {
+    const [{ name, epoch }, { end, readings, isPartial }] = [this.#context.host, state];
+    const course = new Course(route);
+    const groups = encodeToFit(this.#context, course, state);
     const contributors = [{ name, readings, check: crc32(encodeCbor(groups)) % CHECKS }];
     const candidate = candidateOf({ origin: name, epoch, revision: 1, isPartial, contributors }, []);
     this.#admit({ course, cell: course.windowAt(end), candidate, groups });

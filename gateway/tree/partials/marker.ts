@@ -5,7 +5,7 @@ import { foldName } from '../../../runtime/names.js';
 import type { Query } from '../../../runtime/planning/query.js';
 import type { Result } from '../../../runtime/results.js';
 import { gatheringOf } from '../../../runtime/tree/gathered.js';
-import type { Coverage } from '../../../runtime/tree/window-state.js';
+import { type Coverage, worseCoverage } from '../../../runtime/tree/window-state.js';
 import { StoredMap } from '../../store/stored-map.js';
 import type { Context } from './context.js';
 import type { Course, Courses } from './course.js';
@@ -54,7 +54,8 @@ export class Marker {
     const past = this.#pasts.get(key) ?? { key, runs: [] };
     if (isDeepStrictEqual(past.runs.at(-1)?.coverage, coverage)) return;
     const runs = [...past.runs, { firstEndMs, coverage }];
-    if (runs.length > RUNS_MAX) runs.splice(0, 2, { ...runs[0], coverage: worse(runs[0].coverage, runs[1].coverage) });
+    if (runs.length > RUNS_MAX)
+      runs.splice(0, 2, { ...runs[0], coverage: worseCoverage(runs[0].coverage, runs[1].coverage) });
     this.#pasts.set(key, { ...past, runs });
     for (const old of this.#pasts.values())
       if (!this.#context.courses().all.some((course) => course.key === old.key)) this.#pasts.delete(old.key);
@@ -75,7 +76,7 @@ export class Marker {
     return {
       ...result,
       ...(parts.some((part) => part.isFinal && isShort(part)) && { partial: true }),
-      coverage: parts.map(({ coverage }) => coverage).reduce(worse),
+      coverage: parts.map(({ coverage }) => coverage).reduce(worseCoverage),
       ...(query.kind !== 'alert' && { revision: Math.max(...parts.map(({ revision }) => revision)) }),
     };
   }
@@ -121,10 +122,4 @@ function oldestOf({ reach }: Query, instantMs: number): number {
     instantMs,
     ...reach.windows.map(({ lifetime, extraMs }) => stayOf(lifetime).oldestMs(instantMs) - extraMs),
   );
-}
-
-/** The one that lacks more gateways, or else has fewer. */
-function worse(left: Coverage, right: Coverage): Coverage {
-  const order = left.expected - left.heard - (right.expected - right.heard) || right.heard - left.heard;
-  return order > 0 || (order === 0 && left.withData >= right.withData) ? left : right;
 }

@@ -2,7 +2,7 @@
 import { Malformed } from '../../../drivers/formats/malformed.js';
 import { isCount } from '../../../runtime/tree/well-formed.js';
 import type { Group } from '../../../runtime/tree/window-state.js';
-import { decodeColumn, encodeColumn } from './columns.js';
+import { countValues, decodeColumn, encodeColumn } from './columns.js';
 
 export const CONTRIBUTORS_MAX = 10_000;
 export const CHECKS: number = 2 ** 16;
@@ -55,8 +55,12 @@ export function decodePartial(body: unknown): Partial {
 }
 
 export function encodeGroups(groups: readonly Group[]): unknown {
-  const rows = groups.map(({ key, states, overflow = false, doubts = 0 }) => [key, states, overflow, doubts]);
-  return [rows.length, encodeColumn(rows)];
+  return [groups.length, encodeColumn(groups.map(rowOf))];
+}
+
+/** The `valuesMax` that is sure to be enough for `decodeGroups`. */
+export function valuesIn(groups: readonly Group[]): number {
+  return groups.reduce((count, group) => count + countValues(rowOf(group)), 0);
 }
 
 /** Throws `Malformed`. Whether the keys and states suit a query is for a `Merger` to say. */
@@ -84,6 +88,10 @@ export function areSame(left: readonly Contributor[], right: readonly Contributo
   const isSame = ({ name, readings, check }: Contributor, index: number): boolean =>
     name === right[index].name && readings === right[index].readings && check === right[index].check;
   return left.length === right.length && left.every(isSame);
+}
+
+function rowOf({ key, states, overflow, doubts = 0 }: Group): unknown[] {
+  return [key, states, overflow ?? false, doubts];
 }
 
 function decodeContributors(listed: unknown): Contributor[] {

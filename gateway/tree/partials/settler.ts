@@ -7,8 +7,8 @@ import { type Context, VISIT_COST, type Work } from './context.js';
 import type { Cell, Course } from './course.js';
 import type { Feeder } from './feeder.js';
 import { reachesBack, refuse } from './intake.js';
-import { Merging } from './merging.js';
-import { areSame, type Contributor, encodeGroups } from './partial.js';
+import { encodeToFit, Merging } from './merging.js';
+import { areSame, type Contributor } from './partial.js';
 import type { Outcome } from './pool.js';
 import { revise } from './revisions.js';
 import { heldBy, Survey } from './survey.js';
@@ -147,7 +147,8 @@ export class Settler {
     }
     if (courier !== undefined) {
       const head = { origin: host.name, epoch: host.epoch, revision, isPartial: state.isPartial, contributors };
-      if (contributors.length > 0) courier.postMerged(course, cell, head, encodeGroups(state.groups), sinceMs);
+      if (contributors.length > 0)
+        courier.postMerged(course, cell, head, encodeToFit(this.#context, course, state), sinceMs);
       pool.setOutcome(cell, outcome);
       return;
     }

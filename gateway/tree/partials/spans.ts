@@ -7,8 +7,8 @@ import type { WaitingParcel } from '../link.js';
 import type { Context } from './context.js';
 import type { Courier } from './courier.js';
 import { type Cell, type Course, nameOfCell } from './course.js';
-import { Merging } from './merging.js';
-import { CHECKS, decodePartial, encodeGroups, type Partial } from './partial.js';
+import { encodeToFit, Merging } from './merging.js';
+import { CHECKS, decodePartial, type Partial } from './partial.js';
 import { nameOfSet } from './pool.js';
 
 /** A span that reaches past the horizon is refused whole, so it may be no more than this share of that. */
@@ -101,16 +101,22 @@ export class Spans {
     if (nameOfCell(span) !== nameOfCell(other) || name !== otherName) return false;
     const merging = new Merging(this.#context, course);
     if (halves.some(({ cell, partial }) => merging.add(cell, partial, partial.groups, 'next'))) return false;
-    const { isPartial, groups } = merging.take(span);
+    const state = merging.take(span);
     const contributors = earlier.contributors.map(({ name, readings, check }, index) => ({
       name,
       readings: readings + later.contributors[index].readings,
       check: (check + later.contributors[index].check) % CHECKS,
     }));
     const { name: origin, epoch } = this.#context.host;
-    const head = { origin, epoch, revision: earlier.revision + later.revision, isPartial, contributors };
+    const head = {
+      origin,
+      epoch,
+      revision: earlier.revision + later.revision,
+      isPartial: state.isPartial,
+      contributors,
+    };
     for (const id of ids) this.#courier.uplink.withdraw(id);
-    this.#courier.postApart(course, span, head, encodeGroups(groups));
+    this.#courier.postApart(course, span, head, encodeToFit(this.#context, course, state));
     this.madeCount++;
     return true;
   }

@@ -65,3 +65,17 @@ test('latest still empties the topic of a row that it had no room to remember', 
 test('batch sends one list a topic', () => {
   expect(pack('batch', CHANGES)).toEqual(['q/a delete,insert', 'q/b delete']);
 });
+
+test('latest keeps the newest window of each topic, whatever older one is revised', () => {
+  const encode = ({ window, revision }) => Buffer.from(`${window.end}.${revision}`);
+  const topic = new TopicTemplate('{site}');
+  const messages = new MessagePacker({ topic, packing: 'latest', encode, isView: () => false });
+  const send = (op, site, end, revision) => {
+    const result = { query: 'q', op, row: { site }, window: { start: end - 1, end }, revision };
+    return messages.pack(messages.sift([result])).map(({ payload }) => `${payload}`);
+  };
+  expect(send('insert', 'a', 20, 1)).toEqual(['20.1']);
+  expect([send('insert', 'a', 10, 2), send('delete', 'a', 10, 3)]).toEqual([[], []]);
+  expect(send('insert', 'b', 10, 2)).toEqual(['10.2']);
+  expect([send('insert', 'a', 20, 2), send('delete', 'a', 20, 3)]).toEqual([['20.2'], ['']]);
+});

@@ -16,3 +16,12 @@ test('it tells a test from a real alert, and says why one was cleared', () => {
   expect(lineOf({ ...notice, test: true })).toContain('(test, critical)');
   expect(lineOf({ ...notice, op: 'clear', reason: 'forgotten' })).toContain('(forgotten)');
 });
+
+test('it says where a result is from, that gateways are missing from it, and that it is a revision', () => {
+  const lineOf = tableLines(() => [], false);
+  const result = { query: 'q', time: 0, op: 'insert', row: {} };
+  const marks = (heard, revision) => ({ ...result, coverage: { heard, withData: heard, expected: 24 }, revision });
+  expect(lineOf(marks(18, 2))).toContain('(18 of 24 gateways, revision 2)');
+  expect(lineOf(marks(24, 1))).toBe(lineOf(result));
+  expect(lineOf({ ...result, origin: 'gate' })).toContain('(from gate)');
+});

@@ -108,7 +108,6 @@ class Standing {
     const deleted = results.filter(({ op }) => op === 'delete').map(({ row }) => row.sensor);
     expect(revision).toBeGreaterThan(before?.revision ?? 0);
     expect(deleted).toEqual((before?.sensors ?? []).filter((sensor) => !sensors.includes(sensor)));
-    if (coverage.withData !== gateways.length) console.log(JSON.stringify(results));
     expect(coverage.withData).toBe(gateways.length);
     expect(coverage.heard).toBeLessThanOrEqual(coverage.expected);
     expect(bagOf(rows)).toEqual(this.#pooled(window, gateways));
@@ -171,19 +170,6 @@ test.each(Array.from({ length: RUNS }, (_, run) => SEED + run))(
       standing.catchUp();
     }
     const logs = Object.values(tree.at).flatMap((node) => node.logs);
-    if (process.env.DBG)
-      console.log(
-        seed,
-        'cells',
-        standing.cells.size,
-        'spans',
-        [...standing.cells.values()].filter((c) => c.end - c.start > 2000).length,
-        'asks',
-        globalThis.asks,
-        'sec',
-        tree.clock.monotonicMs / 1000,
-        logs.filter((l) => /dropped/.test(l)).length,
-      );
     expect(logs.filter((line) => /not counted|two accounts|not merged|dropped/.test(line))).toEqual([]);
     expect(standing.countedReadings).toBe(readings.length);
   },
