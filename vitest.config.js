@@ -15,7 +15,15 @@ export default defineConfig({
         },
       },
       { test: { ...limits, name: 'interop', include: ['test/interop/**/*.test.js'] } },
-      { test: { ...limits, name: 'flink', include: ['test/flink/**/*.test.js'], testTimeout: 600_000 } },
+      {
+        test: {
+          ...limits,
+          name: 'flink',
+          include: ['test/flink/**/*.test.js'],
+          globalSetup: 'test/flink/install.js',
+          testTimeout: 600_000,
+        },
+      },
     ],
   },
 });

@@ -7,6 +7,7 @@ import { spellValue, TYPES } from './spelling.js';
 /** A guard repeats its operand, so nesting doubles the text. */
 const SQL_LENGTH_MAX = 64 * 1024;
 const DIGITS_MAX = 15;
+const CHAINING: readonly string[] = ['+', '-', '*'];
 
 /** An expression of Flink's, whose type is DOUBLE for every kind of number. */
 export interface Term {
@@ -23,7 +24,7 @@ export interface Scope {
   readonly now: string | undefined;
 }
 
-/** Weir has NULL where Flink has NaN or an infinity. */
+/** Weir has NULL where Flink has NaN or an infinity, either of which would fail the job if it came to a ROUND. */
 export function finite(sql: string): string {
   return `CASE WHEN ABS(${sql}) <= ${Number.MAX_VALUE} THEN ${sql} END`;
 }
@@ -33,13 +34,13 @@ const truncated = (value: string): string => `(SIGN(${value}) * FLOOR(ABS(${valu
 /** Those of numbers alone. */
 const MATHS: Readonly<Record<string, (...operands: string[]) => string>> = {
   ...Object.fromEntries(
-    ['ABS', 'SIGN', 'FLOOR', 'CEIL', 'SIN', 'COS', 'TAN', 'ATAN', 'ATAN2', 'RADIANS', 'DEGREES', 'PI'].map((name) => [
+    ['ABS', 'SIGN', 'FLOOR', 'CEIL', 'SIN', 'COS', 'TAN', 'ATAN', 'ATAN2', 'RADIANS', 'PI'].map((name) => [
       name,
       (...operands: string[]) => `${name}(${operands.join(', ')})`,
     ]),
   ),
   ...Object.fromEntries(
-    ['SQRT', 'POWER', 'EXP', 'LN', 'LOG2', 'LOG10', 'ASIN', 'ACOS'].map((name) => [
+    ['SQRT', 'POWER', 'EXP', 'LN', 'LOG2', 'LOG10', 'ASIN', 'ACOS', 'DEGREES'].map((name) => [
       name,
       (...operands: string[]) => finite(`${name}(${operands.join(', ')})`),
     ]),
@@ -94,9 +95,9 @@ function translateOperation(expression: ExpressionOf<'operation'>, scope: Scope)
     case '+':
     case '-':
     case '*':
-      return `(${as('REAL').join(` ${operator} `)})`;
+      return finite(chain(expression, scope));
     case '/':
-      return `(${as('REAL').join(' / NULLIF(')}, 0e0))`;
+      return finite(`(${as('REAL').join(' / NULLIF(')}, 0e0))`);
     case '%':
       return remainder(expression, scope);
     case 'NEGATE':
@@ -130,6 +131,13 @@ function translateOperation(expression: ExpressionOf<'operation'>, scope: Scope)
     default:
       return `(${alike().join(` ${operator} `)})`;
   }
+}
+
+/** Sums and products never come back from an overflow, so one guard does for a whole chain of them. */
+function chain(expression: Expression, scope: Scope): string {
+  if (expression.kind !== 'operation' || !CHAINING.includes(expression.operator))
+    return translate(expression, scope, 'REAL');
+  return `(${expression.operands.map((operand) => chain(operand, scope)).join(` ${expression.operator} `)})`;
 }
 
 function translateCase({ operator, operands, type }: ExpressionOf<'operation'>, scope: Scope): string {
@@ -180,7 +188,7 @@ function refuseTo(expression: Expression, { query, span }: Scope, what: string):
   return refuse(
     'not-for-flink',
     expression.span ?? span,
-    `${query} cannot be exported: ${what} has no like in Flink SQL`,
+    `${query} cannot be exported: ${what} has no equivalent in Flink SQL`,
     hint,
   );
 }

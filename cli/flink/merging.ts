@@ -12,7 +12,7 @@ export interface Merging {
   readonly pivots: readonly string[];
   /** Over those, and their pivots `c`. Each has the name of the column that it merges. */
   readonly totals: readonly string[];
-  /** For each column of bins, the quantiles over its pairs `pair`. */
+  /** For each column of bins, the quantiles over its pairs `weir_pair`. */
   readonly quantiles: ReadonlyMap<string, readonly string[]>;
   /** The keys and the calls' results, over the totals and the quantiles. */
   readonly terms: readonly Term[];
@@ -32,7 +32,7 @@ export function mergingOf(layout: FlatLayout, functions: Functions): Merging {
     const type = functions.aggregate(call.name).resultType(call.operands[0]?.type ?? 'INT');
     if (parts.bins === undefined) return termOf(resultOf(call, parts as Parts), type, call.name === 'SUM');
     const name = `weir_quantile_${place}`;
-    const percentile = `PERCENTILE(pair[1], ${spellValue(call.constants[0] ?? 0.5)}, CAST(pair[2] AS BIGINT)) AS ${name}`;
+    const percentile = `PERCENTILE(weir_pair[1], ${spellValue(call.constants[0] ?? 0.5)}, CAST(weir_pair[2] AS BIGINT)) AS ${name}`;
     quantiles.set(parts.bins, [...(quantiles.get(parts.bins) ?? []), percentile]);
     return { sql: name, type };
   });

@@ -60,12 +60,12 @@ export class Script {
   }
 
   #latest(): string[] {
-    const first = (from: string, partition: readonly string[], order: readonly string[]): string =>
+    const first = (from: string, partition: readonly string[], order: readonly string[], rank: string): string =>
       `SELECT * FROM (
   SELECT *, ROW_NUMBER() OVER (PARTITION BY ${partition.join(', ')}
-    ORDER BY ${order.map((column) => `${column} DESC`).join(', ')}) AS weir_rank_${partition.length}
+    ORDER BY ${order.map((column) => `${column} DESC`).join(', ')}) AS weir_${rank}_rank
   FROM ${from})
-WHERE weir_rank_${partition.length} = 1`;
+WHERE weir_${rank}_rank = 1`;
     const whole = ['weir_id', ...VERSION, ...FULLNESS].join(', ');
     const own = `${this.#name('source')}\n  WHERE weir_plan = ${quoteText(this.#layout.plan)}`;
     const fullest = ['weir_heard', 'weir_readings'];
@@ -73,22 +73,26 @@ WHERE weir_rank_${partition.length} = 1`;
       this.#view(
         'rows',
         'Each row once, however often it came.',
-        first(own, ['weir_id', 'weir_key'], ['weir_revision']),
+        first(own, ['weir_id', 'weir_key'], ['weir_revision'], 'copy'),
       ),
       this.#view(
         'whole',
         'The partials whose rows have all come.',
-        `SELECT ${whole}\nFROM ${this.#name('rows')}\nGROUP BY ${whole}\nHAVING COUNT(*) = MAX(weir_rows)`,
+        `SELECT ${whole},
+  COUNT(*) FILTER (WHERE weir_overflow) AS weir_overflows
+FROM ${this.#name('rows')}
+GROUP BY ${whole}
+HAVING COUNT(*) = MAX(weir_rows)`,
       ),
       this.#view(
         'latest',
         "The latest revision in each of an origin's epochs.",
-        first(this.#name('whole'), VERSION.slice(0, -1), ['weir_revision', ...fullest, 'weir_id']),
+        first(this.#name('whole'), VERSION.slice(0, -1), ['weir_revision', ...fullest, 'weir_id'], 'revision'),
       ),
       this.#view(
         'chosen',
         'The fullest of those, so that a wiped card never displaces what it has forgotten.',
-        first(this.#name('latest'), ['weir_origin', ...WINDOW], [...fullest, 'weir_epoch']),
+        first(this.#name('latest'), ['weir_origin', ...WINDOW], [...fullest, 'weir_epoch'], 'epoch'),
       ),
       this.#view(
         'groups',
@@ -108,6 +112,7 @@ WHERE weir_rank_${partition.length} = 1`;
       'SUM(weir_heard) AS weir_heard',
       'SUM(weir_with_data) AS weir_with_data',
       'MAX(weir_partial) AS weir_partial',
+      'SUM(weir_overflows) AS weir_overflows',
     ];
     const views = [
       this.#view('coverage', 'The gateways in each window.', grouped(WINDOW, coverage, this.#name('chosen'))),
@@ -120,7 +125,7 @@ WHERE weir_rank_${partition.length} = 1`;
     const merged = grouped(of('p', keys), ['MIN(p.weir_exact) AS weir_exact', ...totals], from);
     views.push(this.#view('totals', 'The states of each group, merged.', merged));
     for (const [index, [bins, values]] of [...quantiles].entries()) {
-      const pairs = `${groups} CROSS JOIN UNNEST(p.${bins}) AS b (pair)`;
+      const pairs = `${groups} CROSS JOIN UNNEST(p.${bins}) AS b (weir_pair)`;
       views.push(this.#view(`quantiles${index}`, 'Quantiles, from the bins.', grouped(GROUP, values, pairs)));
     }
     return views;
@@ -141,7 +146,9 @@ WHERE weir_rank_${partition.length} = 1`;
       return `${TYPES[column.type] === 'BIGINT' ? `CAST(${sql} AS BIGINT)` : sql} AS ${quoteName(column.name)}`;
     });
     const errors = this.#layout.states.filter(({ role }) => role === 'error');
-    const exact = ['weir_exact', ...errors.map((column) => `COALESCE(${quoteName(column.name)}, 0) = 0`)].join(' AND ');
+    const unblurred = errors.map((column) => `COALESCE(${quoteName(column.name)}, 0) = 0`);
+    // Any key may have readings in some origin's overflow group.
+    const exact = ['weir_exact', 'weir_overflows = 0', ...unblurred].join(' AND ');
     const own = ['weir_heard', 'weir_with_data', 'weir_partial', 'weir_overflow', `${exact} AS weir_exact`];
     const joins = [...this.#merging.quantiles.keys()].map(
       (_, index) => `\nLEFT JOIN ${this.#name(`quantiles${index}`)} USING (${GROUP.join(', ')})`,

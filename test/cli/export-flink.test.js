@@ -23,7 +23,7 @@ test('it writes every query that translates, with the options given, and says wh
   expect(stderr).toMatch(
     /q\.sql:4:15[\s\S]*best cannot be exported: it has LIMIT|best cannot be exported: it has LIMIT[\s\S]*q\.sql:4:15/,
   );
-  expect(stderr).toContain('HOUR has no like in Flink SQL');
+  expect(stderr).toContain('HOUR has no equivalent in Flink SQL');
 });
 
 test('a config says which queries have partials', async () => {

@@ -6,7 +6,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { eventually, folderWith, freePort, launchWeir, mqttClient, parseLines } from '../support/process.js';
-import { expectSame, flinkFor, MODES } from './flink.js';
+import { expectSame, flink, MODES } from './flink.js';
 
 const STEP_MS = 2000;
 const FROM = 'FROM R [RANGE 2 SECONDS SLIDE 2 SECONDS]';
@@ -39,8 +39,7 @@ function latestIn(results) {
   return results.filter((result) => result.op === 'insert' && !isRevised(result));
 }
 
-test('Flink merges the regions as a root does', async (context) => {
-  const flink = flinkFor(context);
+test('Flink merges the regions as a root does', async () => {
   const broker = `127.0.0.1:${await freePort()}`;
   const url = `mqtt://${broker}`;
   const under = (to) => ({ uplink: { url, to, queries: NAMES } });

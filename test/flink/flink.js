@@ -1,8 +1,7 @@
-/** Runs what `weir export flink` writes on a real Flink, whose folder FLINK_HOME names. */
+/** Runs what `weir export flink` writes on a real Flink, which install.js has found. */
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect } from 'vitest';
-import { need, program } from '../interop/tools.js';
+import { expect, inject } from 'vitest';
 import { folderWith, launch, parseLines, ROOT, weir } from '../support/process.js';
 
 export const MODES = ['batch', 'streaming'];
@@ -20,12 +19,8 @@ const OPTIONS = {
   'taskmanager.memory.network.max': '256m',
 };
 
-/** Skips or fails the test at once if there is no Flink. What it gives resolves to each query's final rows. */
-export function flinkFor(context) {
-  const java = program(context, 'java');
-  const home = process.env.FLINK_HOME;
-  const libraries = need(context, 'Flink, in FLINK_HOME,', home ? [join(home, 'lib')] : []);
-  return async (queries, files, mode) => {
+/** Resolves to each query's final rows. `files` hold the flat rows. */
+export async function flink(queries, files, mode) {
     const folder = folderWith({ 'q.sql': queries });
     const source = ['connector=filesystem', `path=${folderWith(files)}`].flatMap((option) => ['--with', option]);
     const exported = await weir(['export', 'flink', 'q.sql', ...source], folder);
@@ -34,11 +29,10 @@ export function flinkFor(context) {
 
     const options = Object.entries({ ...OPTIONS, 'execution.runtime-mode': mode }).map((pair) => pair.join('='));
     const machine = ['-Xmx1g', '-XX:TieredStopAtLevel=1', '-XX:+UseSerialGC', `-Djava.io.tmpdir=${folder}`];
-    const main = ['-cp', join(libraries, '*'), join(ROOT, 'test/flink/RunSql.java'), 'flink.sql', join(folder, 'out')];
-    const run = launch(java, [...machine, ...main, ...options], { cwd: folder });
+    const main = ['-cp', join(inject('flinkLibraries'), '*'), join(ROOT, 'test/flink/RunSql.java'), 'flink.sql', join(folder, 'out')];
+    const run = launch('java', [...machine, ...main, ...options], { cwd: folder });
     expect(await run.exited, run.stderr.replace(/^\s+at .*\n/gm, '')).toBe(0);
     return Object.fromEntries(readdirSync(join(folder, 'out')).map((name) => rowsIn(join(folder, 'out', name))));
-  };
 }
 
 /** A query's name, and the rows that its changes leave. */

@@ -1,7 +1,7 @@
 /** What the SQL makes of every kind of column, and of partials that have gone wrong in every way. One engine is the judge. */
 import { expect, test } from 'vitest';
 import { flatRun } from '../support/flat-rows.js';
-import { expectSame, flinkFor, MODES } from './flink.js';
+import { expectSame, flink, MODES } from './flink.js';
 
 const MINUTE = '[RANGE 1 MINUTE SLIDE 1 MINUTE]';
 const QUERIES = `CREATE STREAM R (sensor INT, site TEXT, temp REAL, ok BOOLEAN, time TIMESTAMP) TIME BY time;
@@ -13,10 +13,13 @@ const QUERIES = `CREATE STREAM R (sensor INT, site TEXT, temp REAL, ok BOOLEAN, 
       ROUND(MAX(temp) * 1.8 + 32, 1) AS f, COUNT(*) / (COUNT(*) - COUNT(temp)) AS ratio, -COUNT(*) % 4 AS rest,
       SQRT(MIN(temp) - 100) AS never, CAST(MIN(temp) AS INT) AS cut, GREATEST(NULL, MIN(temp), -1e-7) AS floor,
       CASE WHEN ok THEN 'a ''b'' \\u0041 "č"\t--;' WHEN COUNT(*) IN (1, 2) THEN NULL ELSE UPPER(MAX(site)) || '!' END AS note,
+      ROUND(MAX(temp) * 1e200 * 1e200 + 1) AS overflowed, ROUND(MAX(temp) / 1e-320) AS divided,
       CASE sensor % 3 WHEN 0 THEN TRUE ELSE NOT ok END AS flag, COALESCE(NULLIF(sensor % 3, 1), ok + 7) AS pick
     FROM R [RANGE 2 MINUTES SLIDE 1 MINUTE] GROUP BY sensor % 3, ok
     HAVING MAX(temp) BETWEEN -50 AND 1000 AND MIN(temp) IS NOT NULL ORDER BY f;
-  CREATE STREAM overall AS SELECT COUNT(*) AS n, SUM(temp) AS total, APPROX_PERCENTILE(temp, 0.75) AS rough FROM R ${MINUTE}`;
+  CREATE STREAM overall AS SELECT COUNT(*) AS n, SUM(temp) AS total, APPROX_PERCENTILE(temp, 0.75) AS rough FROM R ${MINUTE};
+  CREATE STREAM paired AS SELECT pair, c, MEDIAN(p) AS p, STDDEV(p) AS spread FROM
+    (SELECT ok AS pair, site AS c, sensor AS p FROM R ${MINUTE}) GROUP BY pair, c`;
 const SITES = ['north', 'o\'"\\\n čaj', null];
 const UNTIL_MS = 240_000;
 
@@ -35,8 +38,7 @@ function readingsOf(seed, count) {
   });
 }
 
-test.for(MODES)('in %s mode, each reading counts once', async (mode, context) => {
-  const flink = flinkFor(context);
+test.for(MODES)('in %s mode, each reading counts once', async (mode) => {
   const lone = [1, 2].map((time) => ({ sensor: 1, site: 'empty', temp: null, ok: null, time }));
   const [many, some, few] = [readingsOf(1, 1400), [...readingsOf(2, 60), ...lone], readingsOf(3, 30).slice(0, 10)];
   const ghosts = readingsOf(4, 40).map((reading) => ({ ...reading, site: 'ghost', time: reading.time * 1.5 }));
@@ -64,11 +66,13 @@ test.for(MODES)('in %s mode, each reading counts once', async (mode, context) =>
     ...flatRun(QUERIES.replaceAll('sensor INT', 'sensor INT, more TEXT'), ghosts, UNTIL_MS, { origin: 'd' }).rows,
   ];
   const lines = rows.map((row) => `${JSON.stringify(row)}\n`);
-  const files = { all: lines.join(''), again: `${lines.toReversed().slice(5).join('')}{"weir_plan":"torn` };
+  // The first few come only as a list, which is what `batch: true` sends.
+  const again = `${lines.slice(5, -5).toReversed().join('')}{"weir_plan":"torn`;
+  const files = { list: `${JSON.stringify(rows.slice(0, 5))}\n`, rest: lines.slice(5).join(''), again };
 
   const merged = await flink(QUERIES, files, mode);
   const { results } = flatRun(QUERIES, [...many, ...some, ...few], UNTIL_MS);
-  expect(Object.keys(merged)).toHaveLength(3);
+  expect(Object.keys(merged)).toHaveLength(4);
   for (const [name, found] of Object.entries(merged))
     expectSame(
       found,
@@ -86,5 +90,22 @@ test.for(MODES)('in %s mode, each reading counts once', async (mode, context) =>
     [2, 3, 2, false],
     [3, 3, 0, true],
     [4, 3, 0, true],
+  ]);
+});
+
+test('no row is exact in a window where some origin had more keys than it could keep', async () => {
+  const queries = `CREATE STREAM R (sensor INT, time TIMESTAMP) TIME BY time KEY sensor LIMIT 2;
+    CREATE STREAM q AS SELECT sensor, COUNT(*) AS n FROM R ${MINUTE} GROUP BY sensor`;
+  const linesOf = (origin, sensors) => {
+    const readings = [...sensors.map((sensor, index) => ({ sensor, time: 1 + index })), { sensor: 1, time: 60_001 }];
+    return flatRun(queries, readings, 120_000, { origin }).rows.map((row) => `${JSON.stringify(row)}\n`);
+  };
+  const { q } = await flink(queries, { a: linesOf('a', [1, 2, 3]).join(''), b: linesOf('b', [3]).join('') }, 'streaming');
+  expect(q.map((row) => [row.weir_end / 60_000, row.sensor, row.n, row.weir_overflow, row.weir_exact]).sort()).toEqual([
+    [1, null, 1, true, false],
+    [1, 1, 1, false, false],
+    [1, 2, 1, false, false],
+    [1, 3, 1, false, false],
+    [2, 1, 2, false, true],
   ]);
 });
