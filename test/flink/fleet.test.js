@@ -10,9 +10,10 @@ import { expectSame, flink, MODES } from './flink.js';
 
 const STEP_MS = 2000;
 const FROM = 'FROM R [RANGE 2 SECONDS SLIDE 2 SECONDS]';
+/** EXACT, since a gateway that wakes from a pause with readings in hand would otherwise take itself to be overloaded, and sample. */
 const QUERIES = `CREATE STREAM R (region TEXT, temp REAL);
-  CREATE STREAM everyone AS SELECT COUNT(*) AS n ${FROM};
-  CREATE STREAM by_region AS SELECT region, COUNT(*) AS n, SUM(temp) AS total, AVG(temp) AS mean, MIN(temp) AS low,
+  CREATE STREAM everyone EXACT AS SELECT COUNT(*) AS n ${FROM};
+  CREATE STREAM by_region EXACT AS SELECT region, COUNT(*) AS n, SUM(temp) AS total, AVG(temp) AS mean, MIN(temp) AS low,
     MAX(temp) AS high, STDDEV(temp) AS spread, MEDIAN(temp) AS middle ${FROM} GROUP BY region HAVING COUNT(*) > 5`;
 const NAMES = ['everyone', 'by_region'];
 

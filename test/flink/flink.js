@@ -21,18 +21,24 @@ const OPTIONS = {
 
 /** Resolves to each query's final rows. `files` hold the flat rows. */
 export async function flink(queries, files, mode) {
-    const folder = folderWith({ 'q.sql': queries });
-    const source = ['connector=filesystem', `path=${folderWith(files)}`].flatMap((option) => ['--with', option]);
-    const exported = await weir(['export', 'flink', 'q.sql', ...source], folder);
-    expect(exported).toMatchObject({ status: 0, stderr: '' });
-    writeFileSync(join(folder, 'flink.sql'), exported.stdout);
+  const folder = folderWith({ 'q.sql': queries });
+  const source = ['connector=filesystem', `path=${folderWith(files)}`].flatMap((option) => ['--with', option]);
+  const exported = await weir(['export', 'flink', 'q.sql', ...source], folder);
+  expect(exported).toMatchObject({ status: 0, stderr: '' });
+  writeFileSync(join(folder, 'flink.sql'), exported.stdout);
 
-    const options = Object.entries({ ...OPTIONS, 'execution.runtime-mode': mode }).map((pair) => pair.join('='));
-    const machine = ['-Xmx1g', '-XX:TieredStopAtLevel=1', '-XX:+UseSerialGC', `-Djava.io.tmpdir=${folder}`];
-    const main = ['-cp', join(inject('flinkLibraries'), '*'), join(ROOT, 'test/flink/RunSql.java'), 'flink.sql', join(folder, 'out')];
-    const run = launch('java', [...machine, ...main, ...options], { cwd: folder });
-    expect(await run.exited, run.stderr.replace(/^\s+at .*\n/gm, '')).toBe(0);
-    return Object.fromEntries(readdirSync(join(folder, 'out')).map((name) => rowsIn(join(folder, 'out', name))));
+  const options = Object.entries({ ...OPTIONS, 'execution.runtime-mode': mode }).map((pair) => pair.join('='));
+  const machine = ['-Xmx1g', '-XX:TieredStopAtLevel=1', '-XX:+UseSerialGC', `-Djava.io.tmpdir=${folder}`];
+  const main = [
+    '-cp',
+    join(inject('flinkLibraries'), '*'),
+    join(ROOT, 'test/flink/RunSql.java'),
+    'flink.sql',
+    join(folder, 'out'),
+  ];
+  const run = launch('java', [...machine, ...main, ...options], { cwd: folder });
+  expect(await run.exited, run.stderr.replace(/^\s+at .*\n/gm, '')).toBe(0);
+  return Object.fromEntries(readdirSync(join(folder, 'out')).map((name) => rowsIn(join(folder, 'out', name))));
 }
 
 /** A query's name, and the rows that its changes leave. */

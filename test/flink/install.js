@@ -10,7 +10,8 @@ const PACKAGES = ['apache-flink', 'apache-flink-libraries'].map((name) => `${nam
 const runs = (command) => spawnSync(command, ['--version']).status === 0;
 
 export default function setUp(project) {
-  if (!runs('javac')) throw new Error('The Flink tests need a JDK, 17 or later. On Debian, install default-jdk-headless.');
+  if (!runs('javac'))
+    throw new Error('The Flink tests need a JDK, 17 or later. On Debian, install default-jdk-headless.');
   const home = process.env.FLINK_HOME || cachedHome();
   const libraries = join(home, 'lib');
   if (!existsSync(libraries)) throw new Error(`There is no Flink in ${home}: it has no lib folder.`);

@@ -100,7 +100,11 @@ test('no row is exact in a window where some origin had more keys than it could 
     const readings = [...sensors.map((sensor, index) => ({ sensor, time: 1 + index })), { sensor: 1, time: 60_001 }];
     return flatRun(queries, readings, 120_000, { origin }).rows.map((row) => `${JSON.stringify(row)}\n`);
   };
-  const { q } = await flink(queries, { a: linesOf('a', [1, 2, 3]).join(''), b: linesOf('b', [3]).join('') }, 'streaming');
+  const { q } = await flink(
+    queries,
+    { a: linesOf('a', [1, 2, 3]).join(''), b: linesOf('b', [3]).join('') },
+    'streaming',
+  );
   expect(q.map((row) => [row.weir_end / 60_000, row.sensor, row.n, row.weir_overflow, row.weir_exact]).sort()).toEqual([
     [1, null, 1, true, false],
     [1, 1, 1, false, false],
