@@ -158,3 +158,14 @@ test('a file that is too large is not offered', async () => {
   await until(tree, () => expect(hub.logs).toContainEqual(expect.stringContaining('larger than 256 KiB')));
   expect(hub.status.queries.offered).toBe(OLD_DIGEST);
 });
+
+test("a fallback's queries are not taken", async () => {
+  const gate = { uplink: { ...leafOf('main').uplink, fallback: { to: 'hub', after: '10s' } } };
+  const tree = await startTree(OLD, offering(NEW, gate));
+  await tree.pass(30);
+  await tree.at.gate.send({ sensor: 1, temp: 35 });
+  await tree.pass(30);
+  expect(tree.at.hub.results).toContainEqual(expect.objectContaining({ query: 'hot', origin: 'gate' }));
+  expect(tree.at.hub.status.queries).toMatchObject({ offered: NEW_DIGEST });
+  expect(tree.at.gate.status.queries).toBeNull();
+});
