@@ -68,7 +68,7 @@ export function describeTree({ uplink, children, expected, queries, lanes }: Tre
     ...(children ? describeChildren(children) : []),
     ...Object.entries(expected).map(([query, count]) => `${query} is expected from ${plural(count, 'gateway')}`),
     ...(queries ? describePush(queries) : []),
-    ...Object.entries(lanes).flatMap(([lane, counts]) => describeCounts(`${lane}: `, counts)),
+    ...Object.entries(lanes).flatMap(([lane, counts]) => describeLane(lane, counts)),
   ];
 }
 
@@ -111,6 +111,12 @@ function describeChildren({ isConnected, receivedBytes, rejected, each }: Childr
   ];
 }
 
+function describeLane(lane: string, { bytes, bytesMax, ...counts }: Counts): string[] {
+  const held = bytes > 0 ? [`${formatBytes(bytes)} of ${formatBytes(bytesMax)} in the store`] : [];
+  const parts = [...held, ...describeCounts('', counts)];
+  return parts.length > 0 ? [`${lane}: ${parts.join(', ')}`] : [];
+}
+
 function describeHeard(lastHeardMs: number | null): string {
   return lastHeardMs === null ? 'not heard yet' : `last heard ${formatTime(lastHeardMs)}`;
 }
@@ -118,7 +124,7 @@ function describeHeard(lastHeardMs: number | null): string {
 /** Nothing, if all are zero. */
 function describeCounts(lead: string, counts: Counts): string[] {
   const parts = Object.entries(counts).flatMap(([name, count]) =>
-    count > 0 ? `${count.toLocaleString('en')} ${name}` : [],
+    count > 0 ? `${count.toLocaleString('en')} ${name.replace(/[A-Z]/g, ' $&').toLowerCase()}` : [],
   );
   return parts.length > 0 ? [lead + parts.join(', ')] : [];
 }

@@ -1,6 +1,7 @@
 /** The two ends of a tree's links with real stores and no engine, so that a test can post parcels of its own. */
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
+import { SteadyClock } from '../../gateway/steady-clock.ts';
 import { Store } from '../../gateway/store/store.ts';
 import { LANES } from '../../gateway/tree/link.ts';
 import { Brood } from '../../gateway/tree/links/brood.ts';
@@ -48,9 +49,11 @@ class End {
 
   async start() {
     const { name, setup } = this;
-    const { clock, network, commitMs } = this.rig;
+    const { network, commitMs } = this.rig;
+    const log = (_, message) => this.logs.push(message);
+    const clock = new SteadyClock(this.rig.clock, log);
     this.turns = new Turns(clock, () => this.#turn());
-    const common = { clock, log: (_, message) => this.logs.push(message), wake: this.turns.wake };
+    const common = { clock, log, wake: this.turns.wake };
     this.store = new Store({ folder: this.folder, quotaBytes: 2 ** 30, commitMs }, common);
     this.carriers = LANES.map((lane) => this.#carrierOf(lane));
     const host = {
@@ -62,7 +65,7 @@ class End {
       carriers: () => this.carriers,
       transports: { openChannel: async ({ url }, filter, events) => network.open(name, url, filter, events) },
     };
-    const household = { judge() {}, onMembers() {}, passedMs: () => clock.wallMs - this.lagMs };
+    const household = { judge() {}, onMembers() {}, passedMs: () => clock.read().wallMs - this.lagMs };
     this.uplink = setup.uplink && new Parents(setup.uplink, host);
     this.children = setup.children && new Brood(setup.children, household, host);
     this.ports = this.uplink?.lines.map(({ port }) => port) ?? [this.children.port];

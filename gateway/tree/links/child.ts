@@ -129,6 +129,8 @@ export class Child {
       wiped: `${this.name} has a new store, so its card was wiped or replaced; what it had not sent is lost`,
       restored: `${this.name} has started from an old copy of its store; what it had not sent since then is lost`,
     }[reason];
+    // The second of two looked like a successor, until the first spoke again.
+    if (reason === 'clone') this.#events.clear();
     this.#events.set(reason, { reason, message, untilMs: this.#host.clock.read().monotonicMs + listedMs });
     this.onProblem({ reason, message });
   }

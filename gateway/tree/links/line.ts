@@ -11,6 +11,8 @@ const RETRY_MS = { first: SECOND_MS, most: 10 * SECOND_MS };
 const WHOLE_TRIES_MAX = 3;
 /** Until a parent has said how often it wants to hear. */
 const BEAT_MS_GUESSED = 30 * SECOND_MS;
+/** A parent that only restarts is back sooner. */
+const MISSED_AFTER_MS = 20 * SECOND_MS;
 
 /** The child, as each of its lines sees it. */
 export interface Caller {
@@ -45,6 +47,8 @@ export class Line {
   /** When the first heartbeat that is still unanswered was sent. */
   #askedMs: number | undefined;
   #isAnswerWanted = false;
+  /** Since when the broker has been reached and the parent has not, and whether the log has said so. */
+  #absence: { readonly sinceMs: number; isLogged: boolean } | undefined;
   readonly #topic: string;
   readonly #gapMsMax: number;
   readonly #caller: Caller;
@@ -63,8 +67,8 @@ export class Line {
         read: readDown,
         onStatus: (isUp) => {
           if (!isUp) caller.onDown(this);
-          this.#session = undefined;
-          this.greetAgain();
+          this.#absence = undefined;
+          this.startOver();
         },
         onMessage: (message) => this.#hear(message),
         onUnusable: ({ reason, detail }) => troubles.add(reason, () => `a message from ${name} is left out: ${detail}`),
@@ -99,7 +103,7 @@ export class Line {
     this.#host.wake();
   }
 
-  /** For a child that has become another, as far as the parent can tell. */
+  /** For a new connection, and for a child that has become another as far as the parent can tell. */
   startOver(): void {
     this.#session = undefined;
     this.greetAgain();
@@ -123,6 +127,7 @@ export class Line {
     const waitMs = this.#probeDueMs(beatMs) - nowMs;
     if (waitMs > 0) return waitMs;
     this.#speak();
+    this.#noteAbsence(nowMs);
     this.#askedMs ??= nowMs;
     this.#probe = { atMs: nowMs, tries: this.#probe.tries + 1 };
     return this.#probeDueMs(beatMs) - nowMs;
@@ -145,6 +150,15 @@ export class Line {
     const bytesMax = this.#probe.tries < WHOLE_TRIES_MAX ? Infinity : MESSAGE_BYTES.least;
     for (const payload of cut(message, Math.min(bytesMax, this.port.payloadBytesMax)))
       caller.spend(this.publish(payload));
+  }
+
+  /** A parent says nothing to a gateway that it does not list, so a wrong name looks just like a parent that is down. */
+  #noteAbsence(nowMs: number): void {
+    this.#absence ??= { sinceMs: nowMs, isLogged: false };
+    if (this.#absence.isLogged || nowMs - this.#absence.sinceMs < MISSED_AFTER_MS) return;
+    this.#absence.isLogged = true;
+    const { log, name } = this.#host;
+    log('warn', `${this.name} does not answer; check that it runs, on this broker, with ${name} among its children`);
   }
 
   #hear(message: Down): void {
@@ -171,7 +185,8 @@ export class Line {
   #noteAnswer({ acks, extras }: Down): void {
     const nowMs = this.#host.clock.read().monotonicMs;
     if (nowMs - this.heardMs > this.#gapMsMax) this.steadySinceMs = nowMs;
-    [this.heardMs, this.#isAnswerWanted] = [nowMs, false];
+    if (this.#absence?.isLogged) this.#host.log('info', `${this.name} answers`);
+    [this.heardMs, this.#isAnswerWanted, this.#absence] = [nowMs, false, undefined];
     if (!this.#owesHello) this.#probe.tries = 0;
     if (acks.length > 0 || extras?.held !== undefined || extras?.ask !== undefined) return;
     [this.passedMs, this.#askedMs] = [this.#askedMs ?? this.passedMs, undefined];

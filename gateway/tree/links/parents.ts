@@ -171,7 +171,10 @@ export class Parents implements Uplink, Caller {
     if (line.isLoop) {
       const loop = [name, line.name, ...above.slice(0, above.indexOf(name) + 1)].join(' to ');
       this.troubles.add('loop', () => `the uplinks go round in a loop, from ${loop}; nothing is sent until that ends`);
-    } else this.#adopt(line);
+      // What is made of a note from above may be passed on down, and would go round for ever.
+      return;
+    }
+    this.#adopt(line);
     this.#notes.hear(notes, line.name);
   }
 

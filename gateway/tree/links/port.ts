@@ -1,4 +1,6 @@
+import { PAYLOAD_BYTES_MAX } from '../../../drivers/mqtt/endpoint.js';
 import type { Channel } from '../../../drivers/transport.js';
+import { formatBytes } from '../../../runtime/bytes.js';
 import { describeBroker, type MqttSetup } from '../../config/setup.js';
 import { LinkWatch } from '../../link-watch.js';
 import type { LinkHost } from './host.js';
@@ -7,6 +9,9 @@ import { MESSAGE_BYTES, type Piece, Unusable } from './wire.js';
 
 /** What MQTT puts around a topic and a payload. */
 const PACKET_BYTES = 8;
+
+const RETAINED = new Unusable('retained', 'the broker kept it from before, and gateways retain nothing');
+const TOO_LONG = new Unusable('too-long', `it is larger than ${formatBytes(PAYLOAD_BYTES_MAX)}`);
 
 export interface PortSettings<Message> {
   /** For the log, such as "the link to hub". */
@@ -77,14 +82,17 @@ export class Port<Message extends { readonly boot: unknown }> {
   #take(topic: string, payload: Buffer, isRetained: boolean): void {
     if (this.#channel === undefined) return;
     this.receivedBytes += costOf(topic, payload);
-    const found = isRetained
-      ? new Unusable('retained', 'the broker kept it from before, and gateways retain nothing')
-      : (this.#settings.screen?.(topic) ?? this.#read(topic, payload));
+    const found = this.#screen(topic, payload, isRetained) ?? this.#read(topic, payload);
     if (found instanceof Unusable) this.#settings.onUnusable(found, topic);
     else if (found !== undefined) {
       this.#settings.onMessage(found, topic);
       this.#host.wake();
     }
+  }
+
+  #screen(topic: string, payload: Buffer, isRetained: boolean): Unusable | undefined {
+    if (isRetained) return RETAINED;
+    return this.#settings.screen?.(topic) ?? (payload.length > PAYLOAD_BYTES_MAX ? TOO_LONG : undefined);
   }
 
   #read(topic: string, payload: Buffer, mayBePiece = true): Message | Unusable | undefined {

@@ -1,7 +1,7 @@
 /** Whole gateways: who is expected where, and what is made of cards that are not what they were. */
 import { describe, expect, test } from 'vitest';
 import { describeTree } from '../../../gateway/tree/status.ts';
-import { startTree } from '../../support/tree.js';
+import { START_MS, startTree } from '../../support/tree.js';
 
 const SQL = `CREATE STREAM R (sensor INT, temp REAL, time TIMESTAMP) TIME BY time;
   CREATE STREAM counts AS SELECT COUNT(*) AS n FROM R [RANGE 10 SECONDS SLIDE 10 SECONDS];
@@ -192,6 +192,21 @@ describe("a child's card", () => {
     },
   );
 
+  test('that is wiped does not undo a window that the root has in full', async () => {
+    const tree = await pair();
+    const { gate, hub } = tree.at;
+    await tree.pass(11);
+    await gate.send({ temp: 1 }, { temp: 2 }, { temp: 3 });
+    await tree.pass(20);
+    await gate.crash();
+    // With no clock of its own, it lives through that window again.
+    Object.assign(gate, { skewMs: -25_000 }).wipe();
+    await gate.start();
+    await tree.pass(40);
+    const told = hub.results.filter(({ query, window }) => query === 'counts' && window.end === START_MS + 20_000);
+    expect([reasonsOf(hub, 'gate'), told.at(-1).row]).toEqual([['wiped'], { n: 3 }]);
+  });
+
   test('is not missed where there is none', async () => {
     const { at } = await startTree(SQL, { hub: root('gate'), gate: { ...under('hub'), data: false } });
     await restart(at.gate);
@@ -215,6 +230,13 @@ describe("a child's card", () => {
     expect(gate.status.epoch).toBeGreaterThan(epoch);
     await restart(gate);
     expect(childOf(hub, 'gate').rejected).toEqual({ restored: 1 });
+  });
+
+  test('is known to share its name with another card', async () => {
+    const tree = await pair();
+    await tree.add('twin', tree.at.gate.config).start();
+    await tree.pass(40);
+    expect(reasonsOf(tree.at.hub, 'gate')).toEqual(['clone']);
   });
 
   test('is known to be cloned while both run, and the alarms of both are heard', async () => {
@@ -263,5 +285,9 @@ test('the status tells of the parents, the outbox and each child', async () => {
     expect.stringMatching(/^child gate: last heard 2023.*, sends alerts, counts for 1 gateway$/),
     'child roof: SILENT, not heard yet',
     'counts is expected from 3 gateways',
+  ]);
+  expect(lines).toContainEqual(expect.stringMatching(/^partials: [\d.]+ K?B of 102 MB in the store/));
+  expect(describeTree({ expected: {}, lanes: { rows: { rowsPosted: 1200, rowsTaken: 0 }, views: {} } })).toEqual([
+    'rows: 1,200 rows posted',
   ]);
 });

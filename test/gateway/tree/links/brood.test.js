@@ -33,6 +33,11 @@ test.for([
   ['a later version', () => encodeCbor([2, 'anything']), 'version'],
   ['an unknown lane', (boot) => encodeCbor([1, boot, null, [[1, 9, Buffer.from([1])]]]), 'garbage'],
   ['a body that is no CBOR', (boot) => encodeCbor([1, boot, null, [[1, 3, Buffer.from([0xff])]]]), 'garbage'],
+  [
+    'a message of a megabyte',
+    (boot) => encodeCbor([1, boot, null, [[1, 3, encodeCbor('x'.repeat(2 ** 20))]]]),
+    'too-long',
+  ],
   ['a piece of terabytes', () => encodeCbor([1, Buffer.alloc(1000), 1, 0, 2 ** 31]), 'too-long'],
   ['a piece past the last', () => encodeCbor([1, Buffer.alloc(10), 1, 5, 2]), 'garbage'],
   ['a piece with a wrong check', () => encodeCbor([1, Buffer.alloc(10), 1, 0, 1]), 'garbage'],
@@ -55,7 +60,22 @@ test('a gateway that is not listed is neither heard nor answered', async () => {
   network.publish('roof', BROKER, 'weir-tree/hub/up/roof', message);
   await pass(1);
   expect([hub.received, topics.length, hub.children.status().rejected]).toEqual([[], 1, { unlisted: 1 }]);
-  expect(hub.logs.at(-1)).toMatch(/"roof" is left out: it is not among the names under children/);
+  expect(hub.logs.at(-1)).toMatch(/from roof is left out: it is not among the names under children/);
+});
+
+test('a child that gets no answer says once what to check, and then that it has one', async () => {
+  const { gate, hub, pass } = await startLinks();
+  const told = () => gate.logs.filter((line) => /answer/.test(line));
+  await hub.crash();
+  await pass(40);
+  expect(told()).toEqual([]);
+  await pass(300);
+  await hub.start();
+  await pass(1);
+  expect(told()).toEqual([
+    expect.stringMatching(/^hub does not answer; .* with gate among its children/),
+    'hub answers',
+  ]);
 });
 
 test('damaged copies of real messages stop neither end', async () => {

@@ -186,7 +186,7 @@ describe('a full outbox', () => {
     expect(hub.received.map(([n]) => n)).toEqual([0, 3, 6, 9, 12, 15, 7, 10, 13, 16]);
     expect(gate.calls.onDropped.map(([n]) => n)).toEqual([2, 5, 8, 11, 14, 17, 1, 4]);
     expect(gate.uplink.status().outbox.dropped).toEqual({ rows: 6, partials: 2 });
-    expect(gate.logs.join()).toMatch(/outbox is full at 9.8 ?KB, and dropped the oldest 6 parcels of rows/);
+    expect(gate.logs.join()).toMatch(/outbox is full at 9.77 KB, and dropped the oldest 6 parcels of rows/);
   });
 });
 
