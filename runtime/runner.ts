@@ -16,6 +16,7 @@ import { foldName, namesOf } from './names.js';
 import type { OnFault } from './operators/outlet.js';
 import { Sample } from './operators/sample.js';
 import { offerPanes, ownersFor } from './owners.js';
+import { Closings } from './panes/closings.js';
 import { readableOf, UNIT_TABLE } from './planning/catalog.js';
 import { builtInAlert, type Program, sizesOf } from './planning/compile.js';
 import { memoryMsOf } from './planning/memory-span.js';
@@ -43,6 +44,7 @@ export class Runner implements Warming {
   readonly inputs: Inputs;
   readonly graph: Graph;
   readonly governor: Governor;
+  readonly closings: Closings;
   readonly alerts = new AlertRegister(this);
   readonly retention = new Retention(this);
   readonly onFault: OnFault = (consumer, error) => this.#onError(this.graph.ownersOf(consumer), error);
@@ -70,7 +72,7 @@ export class Runner implements Warming {
       if (pools.isSweepDue) pools.sweep(this.accounts());
     };
     [this.budget, this.pools] = [budget, pools];
-    this.inputs = new Inputs({ ...settings, budget, pools, onFault, sweepIfDue, onSlice: () => this.tidy() });
+    this.inputs = new Inputs({ ...settings, budget, pools, onFault, sweepIfDue, onSlice: () => this.tidy(), releasePaced: (source, wantedRows) => this.closings.releaseSlice(source, wantedRows) });
     this.#graphContext = {
       ...settings,
       budget,
@@ -81,6 +83,7 @@ export class Runner implements Warming {
       feedOf: (plan) => this.feedOf(plan),
     };
     this.graph = new Graph(this.#graphContext);
+    this.closings = new Closings(this.graph, onFault);
     this.governor = new Governor({
       budget,
       graph: this.graph,

@@ -22,6 +22,8 @@ export interface InputsContext extends SourceContext {
   /** Called after each slice of readings, when no operator is running. */
   onSlice(): void;
   sweepIfDue(): void;
+  /** Stands in for a stream's own `releaseSlice` where the host wants each call to be short. */
+  releasePaced(source: Source, wantedRows: number): number;
 }
 
 /**
@@ -154,7 +156,7 @@ export class Inputs {
       isBusy = false;
       for (const source of this.sources) {
         if (source.isOverfull || (left > 0 && source.isBehind))
-          left -= this.#sweeping(() => source.releaseSlice(Math.max(1, rowsMax)));
+          left -= this.#sweeping(() => this.#release(source, Math.max(1, rowsMax)));
       }
       this.#context.onSlice();
       const hasTold = this.#passOnEvents();
@@ -219,6 +221,11 @@ export class Inputs {
     return isGathering(schema)
       ? createGathering(schema, this.#context, this.gaps)
       : new Source(schema, this.#context, this.gaps);
+  }
+
+  #release(source: Source, rowsMax: number): number {
+    const isPaced = rowsMax < Infinity && this.tickRowsMax < Infinity && !source.isOverfull;
+    return isPaced ? this.#context.releasePaced(source, rowsMax) : source.releaseSlice(rowsMax);
   }
 
   #advanceTables(toMs: number): void {

@@ -219,8 +219,11 @@ export class Source {
     if (this.watermark.valueMs > -Infinity) this.arrivals.advance(this.watermark.valueMs - 1);
   }
 
-  /** Lets one slice of the readings up to the watermark take effect, or beyond it if too many wait. Returns how many. */
-  releaseSlice(wantedRows: number): number {
+  /**
+   * Lets one slice of the readings up to the watermark take effect, or beyond it if too many wait. Returns how many.
+   * It stays short of the instant `stopMs`, which is not for one that is overfull.
+   */
+  releaseSlice(wantedRows: number, stopMs = Infinity): number {
     const { watermark } = this;
     const buffer = this.#buffer;
     const isHurried = this.isOverfull && buffer.earliestMs > watermark.valueMs;
@@ -232,11 +235,11 @@ export class Source {
     if (watermark.valueMs >= this.startMs) {
       if (!this.#hasBegun) this.ordered.begin(this.startMs);
       this.#hasBegun = true;
-      count = buffer.release(isHurried ? Infinity : watermark.valueMs, rowsMax, this.ordered);
+      count = buffer.release(isHurried ? Infinity : Math.min(watermark.valueMs, stopMs - 1), rowsMax, this.ordered);
       if (isHurried) this.#tally.hurried += count;
       watermark.raise(buffer.releasedMs);
     }
-    this.releasedToMs = Math.min(watermark.valueMs, buffer.earliestMs);
+    this.releasedToMs = Math.min(watermark.valueMs, buffer.earliestMs, stopMs);
     this.arrivals.advance(watermark.valueMs - 1);
     if (this.#hasBegun) this.ordered.advance(this.releasedToMs - 1);
     return count;

@@ -7,7 +7,7 @@ import type { PaneQueues } from '../panes/pane-queues.js';
 import { RecentPanes } from '../partials/recent-panes.js';
 import type { PlanOf } from '../planning/plan.js';
 import { TIME } from '../rows.js';
-import type { Tape } from '../saving/tape.js';
+import { persistFlag, type Tape } from '../saving/tape.js';
 import type { KeyRoster } from '../state/key-roster.js';
 import { copyValues } from '../state/memory.js';
 import { NONE } from '../state/slab.js';
@@ -33,11 +33,15 @@ export class PaneAggregate extends UnaryOperator {
   readonly #keyCount: number;
   readonly #keepMs: number;
   readonly #isForAlert: () => boolean;
+  readonly #isTight: () => boolean;
   readonly #groups: PaneGroups;
   /** Room for a whole window's state, and for the same without its oldest pane. */
   readonly #totals: Float64Array;
   /** Where the open pane ends, exclusive. */
   #cutMs = Infinity;
+  /** While that pane is closed for only some groups: the last of those, and whether keys were being turned away. */
+  #lastClosed = NONE;
+  #isCrowded = false;
   #recent: RecentPanes | undefined;
   /** Where windows overlap and those are kept: the pane that the group being settled has just closed. */
   #fresh: unknown[] | undefined;
@@ -54,6 +58,7 @@ export class PaneAggregate extends UnaryOperator {
     this.#keyCount = plan.keys.length;
     this.#keepMs = isDeclared || idleMs < Infinity ? idleMs : Math.max(rangeMs, slideMs);
     this.#isForAlert = context.isForAlert;
+    this.#isTight = () => context.account.isTight;
     this.#groups = new PaneGroups(plan, context, { rangeMs, stepMs: slideMs, triesExact: true, ownFields: () => 0 });
     this.roster = this.#groups.roster;
     const { summary } = this.#groups;
@@ -70,7 +75,7 @@ export class PaneAggregate extends UnaryOperator {
   override deadlineMs(): number {
     // With keys and no rows there is nothing to say, so a gap of years costs no more than one of seconds.
     const isEmpty = this.#groups.openSinceMs === Infinity && !this.#groups.closed?.nodes.size;
-    if (!isEmpty) return this.#cutMs;
+    if (!isEmpty || this.isClosing) return this.#cutMs;
     if (this.#keyCount > 0) return Infinity;
     // Nor is there for a step that the engine did not live through.
     const gapEndMs = this.#gaps.endOfLastBefore(this.#cutMs - this.#slideMs + 1);
@@ -82,6 +87,7 @@ export class PaneAggregate extends UnaryOperator {
     for (const watcher of this.#recent?.watchers ?? []) watcher.push(rows, start, end);
     for (let at = start; at < end; at = this.#groups.addRun(rows, at, end, TIME, this.#cutMs + this.#lagMs)) {
       const timeMs = rows[at + TIME] - this.#lagMs;
+      if (this.isClosing) this.settle(this.#cutMs);
       this.#groups.relieveIfTight();
       if (timeMs < this.#cutMs) continue;
       this.settleThrough(timeMs);
@@ -93,6 +99,22 @@ export class PaneAggregate extends UnaryOperator {
   override advance(throughMs: number): void {
     super.advance(throughMs);
     this.#recent?.clear();
+  }
+
+  /** The next cut, if that can be settled as soon as the instant before it is complete; otherwise Infinity. */
+  get closingMs(): number {
+    return this.#lagMs === 0 ? this.deadlineMs() : Infinity;
+  }
+
+  get isClosing(): boolean {
+    return this.#lastClosed !== NONE;
+  }
+
+  /** Settles that cut for at most so many groups, and returns how many. If its input moves on, it does the rest at once. */
+  closeSome(groupsMax: number): number {
+    const count = this.#close(this.#cutMs, groupsMax);
+    this.advance(this.outlet.throughMs as number);
+    return count;
   }
 
   /** From now on it encodes the state behind each row that it sends. */
@@ -111,6 +133,9 @@ export class PaneAggregate extends UnaryOperator {
   }
 
   override relieve(mayEvict: boolean): boolean {
+    // A group that has closed cannot merge with one that has not, so this waits for the rest if it can.
+    if (this.isClosing && !this.#isTight()) return true;
+    if (this.isClosing) this.closeSome(Infinity);
     return this.#groups.relieve(mayEvict);
   }
 
@@ -124,19 +149,30 @@ export class PaneAggregate extends UnaryOperator {
 
   override persist(tape: Tape): void {
     this.#cutMs = tape.number(this.#cutMs);
+    this.#lastClosed = tape.number(this.#lastClosed);
+    this.#isCrowded = persistFlag(tape, this.#isCrowded);
   }
 
   protected override settle(cutMs: number): void {
+    this.#close(cutMs, Infinity);
+  }
+
+  #close(cutMs: number, groupsMax: number): number {
     const groups = this.#groups;
     const { roster, closed } = groups;
     const isBoundary = this.#isBoundary(cutMs);
     const startMs = groups.openSinceMs - this.#lagMs;
+    const isFirst = !this.isClosing;
     // One reading can raise an alarm, and a key that is raised must keep its place.
-    const isCrowded = roster.isGathering && !roster.limits.isDeclared && !this.#isForAlert();
+    if (isFirst) this.#isCrowded = roster.isGathering && !roster.limits.isDeclared && !this.#isForAlert();
     let isAnyEmitted = false;
-    for (let group = roster.first(); group !== NONE; group = roster.after(group)) {
+    let count = 0;
+    let group = isFirst ? roster.first() : roster.after(this.#lastClosed);
+    for (; group !== NONE; group = roster.after(group), count++) {
+      if (count === groupsMax) return count;
+      this.#lastClosed = group;
       // Where keys are being turned away, one that has been seen just once has not earned its place.
-      const isStranger = isCrowded && groups.openRows(group) === 1 && groups.data[group + HEARD] === -Infinity;
+      const isStranger = this.#isCrowded && groups.openRows(group) === 1 && groups.data[group + HEARD] === -Infinity;
       const hasRows = closed === undefined ? groups.openRows(group) > 0 : true;
       if (closed === undefined && hasRows && isBoundary) this.#emit(cutMs, group, groups.data, group + OPEN_PANE);
       if (closed !== undefined) this.#fresh = this.#recent && groups.estimator.encode(groups.data, group + OPEN_PANE);
@@ -148,6 +184,8 @@ export class PaneAggregate extends UnaryOperator {
     if (isBoundary && this.#keyCount === 0 && !isAnyEmitted) this.#emit(cutMs, NONE, this.#totals, 0);
     groups.openSinceMs = Infinity;
     this.#cutMs = this.#cutAfter(cutMs);
+    this.#lastClosed = NONE;
+    return count;
   }
 
   /** Emits a group's window, if that has any rows, and drops the panes that the next one leaves out. */
