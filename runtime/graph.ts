@@ -219,7 +219,8 @@ export class Graph {
     const shell = { plan, edgeAccount, outlet, lapses: new Lapses(), owners: new Set<Owner>() };
     try {
       const works = this.#buildWorks(running, shell, inputs, edges);
-      const node = { ...shell, ...works, informedSinceMs: Math.max(...works.inputs.map(informedSince)) };
+      // A literal that starts with a spread may get a hidden class of its own, which would slow every pass over the nodes.
+      const node = { informedSinceMs: Math.max(...works.inputs.map(informedSince)), ...shell, ...works };
       this.nodes.add(node);
       this.#byFingerprint.set(plan.fingerprint, node);
       return node;

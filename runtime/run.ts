@@ -74,7 +74,8 @@ export interface Workings {
   readonly inputs: Inputs;
   readonly graph: Graph;
   readonly governor: Governor;
-  /** The standing queries, and the built-in alert. */
+  /** The standing queries, without and with the built-in alert. */
+  readonly runs: readonly Run[];
   readonly allRuns: readonly Run[];
   /** The rows of a stream or a table. */
   feedOf(plan: Plan): Feed | undefined;

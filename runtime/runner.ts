@@ -72,7 +72,7 @@ export class Runner implements Warming {
       if (pools.isSweepDue) pools.sweep(this.accounts());
     };
     [this.budget, this.pools] = [budget, pools];
-    this.inputs = new Inputs({ ...settings, budget, pools, onFault, sweepIfDue, onSlice: () => this.tidy(), releasePaced: (source, wantedRows) => this.closings.releaseSlice(source, wantedRows) });
+    this.inputs = new Inputs({ budget, ...settings, pools, onFault, sweepIfDue, onSlice: () => this.tidy(), releasePaced: (source, wantedRows) => this.closings.releaseSlice(source, wantedRows) });
     this.#graphContext = {
       ...settings,
       budget,
@@ -224,7 +224,7 @@ export class Runner implements Warming {
     this.governor.govern();
     this.retention.review();
     for (const run of this.#restarting.splice(0)) if (this.runs.includes(run)) this.#begin(run, true);
-    for (const run of this.#bulletin.review(this.runs, ({ owners }) => this.#runsOf([...owners])))
+    for (const run of this.#bulletin.review(({ owners }) => this.#runsOf([...owners])))
       this.#fail(run, 'it is EXACT, and has more keys or rows than its limits or the budget allow');
   }
 

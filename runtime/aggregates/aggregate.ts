@@ -39,7 +39,8 @@ export interface Aggregate {
   /**
    * Adds the value `valueOffset` into each row, which may be NULL, to the state `stateOffset` into that row's record,
    * as often as the row's COUNT says. `otherOffset` is that of the second operand, if it has one.
-   * Each aggregate has this loop to itself: a call a value costs more than the adding.
+   * Each aggregate has this loop to itself: a call a value costs more than the adding. So does an import, which V8 loads
+   * and checks anew at each use, so the commonest loops use none.
    */
   add(records: Float64Array, stateOffset: number, run: Run, valueOffset: number, otherOffset: number): void;
 

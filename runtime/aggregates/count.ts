@@ -1,5 +1,4 @@
 import { COUNT } from '../rows.js';
-import { isNull } from '../values.js';
 import type { Aggregate } from './aggregate.js';
 
 /** Counts the values that are not NULL. */
@@ -12,8 +11,9 @@ export const count: Aggregate = {
     state[at] = 0;
   },
   add(records, stateOffset, { rows, start, stride, length, recordAts }, valueOffset) {
+    const countOffset = COUNT;
     for (let index = 0, row = start; index < length; index++, row += stride) {
-      if (!isNull(rows[row + valueOffset])) records[recordAts[index] + stateOffset] += rows[row + COUNT];
+      if (!Number.isNaN(rows[row + valueOffset])) records[recordAts[index] + stateOffset] += rows[row + countOffset];
     }
   },
   merge(earlier, earlierAt, later, laterAt) {

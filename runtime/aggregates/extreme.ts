@@ -22,8 +22,13 @@ export class Extreme implements Aggregate {
 
   add(records: Float64Array, stateOffset: number, run: Run, valueOffset: number): void {
     const { rows, start, stride, length, recordAts } = run;
-    for (let index = 0, row = start; index < length; index++, row += stride) {
-      this.merge(records, recordAts[index] + stateOffset, rows, row + valueOffset);
+    const { sign } = this;
+    const isText = this.texts !== undefined;
+    for (let index = 0, valueAt = start + valueOffset; index < length; index++, valueAt += stride) {
+      const at = recordAts[index] + stateOffset;
+      const value = rows[valueAt];
+      if (isText) this.merge(records, at, rows, valueAt);
+      else if (!(sign * (value - records[at]) <= 0 || Number.isNaN(value))) records[at] = value;
     }
   }
 

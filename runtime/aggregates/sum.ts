@@ -4,7 +4,7 @@
  * report changes where there were none, and a steady 30.1 could breach `mean > 30.1`.
  */
 import { COUNT } from '../rows.js';
-import { finiteOrNull, isNull, NULL } from '../values.js';
+import { finiteOrNull, NULL } from '../values.js';
 import type { Aggregate } from './aggregate.js';
 
 const SEEN = 0;
@@ -37,11 +37,12 @@ export const sum: Aggregate = {
     state[at + SEEN] = state[at + TOTAL] = state[at + ERROR] = 0;
   },
   add(records, stateOffset, { rows, start, stride, length, recordAts }, valueOffset) {
+    const countOffset = COUNT;
     for (let index = 0, row = start; index < length; index++, row += stride) {
       const value = rows[row + valueOffset];
-      if (isNull(value)) continue;
+      if (Number.isNaN(value)) continue;
       const at = recordAts[index] + stateOffset;
-      const copies = rows[row + COUNT];
+      const copies = rows[row + countOffset];
       records[at + SEEN] += copies;
       accumulate(records, at, value * copies);
       if (copies !== 1) records[at + ERROR] += productError(value, copies, value * copies);

@@ -11,7 +11,7 @@ export interface SummaryPart {
   /** Where its operands lie in an input row. */
   readonly operandOffsets: readonly number[];
   /** Where its result goes, if it is wanted. */
-  readonly resultOffset?: number;
+  readonly resultOffset?: number | undefined;
 }
 
 type PlacedPart = SummaryPart & { readonly stateOffset: number };
@@ -38,10 +38,10 @@ export class Summary {
       const shared = this.#states.find((other) => sharesState(part, other));
       offsets.set(part, shared?.stateOffset ?? width);
       if (shared !== undefined) continue;
-      this.#states.push({ ...part, stateOffset: width });
+      this.#states.push(placed(part, width));
       width += part.aggregate.width;
     }
-    this.#parts = parts.map((part) => ({ ...part, stateOffset: offsets.get(part) as number }));
+    this.#parts = parts.map((part) => placed(part, offsets.get(part) as number));
     this.#fixed = this.#states.filter((part) => !isGrowing(part));
     this.#growing = this.#states.filter(isGrowing);
     this.width = width;
@@ -113,6 +113,11 @@ export class Summary {
       if (resultOffset !== undefined) into[intoAt + resultOffset] = aggregate.result(state, at + stateOffset);
     }
   }
+}
+
+/** Spelt out, since a spread would give the parts many hidden classes and slow every loop over them. */
+function placed({ aggregate, operandOffsets, resultOffset }: SummaryPart, stateOffset: number): PlacedPart {
+  return { aggregate, operandOffsets, resultOffset, stateOffset };
 }
 
 function sharesState({ aggregate: { sharesAs }, operandOffsets }: SummaryPart, other: SummaryPart): boolean {

@@ -6,6 +6,9 @@ import type { StatusEvent } from './status-stream.js';
 
 /** Tells the host, and the status stream, of each step that a standing query takes away from exact and back. */
 export class Bulletin {
+  /** The graph at the last review, and what each of its nodes had given up. Nearly every review finds them the same. */
+  #version = -1;
+  readonly #degradations: number[] = [];
   readonly #engine: Workings;
 
   constructor(engine: Workings) {
@@ -13,14 +16,24 @@ export class Bulletin {
   }
 
   /** Returns the EXACT queries that have fallen short, which have to stop. */
-  review(runs: readonly Run[], runsOf: (node: Node) => Run[]): Run[] {
+  review(runsOf: (node: Node) => Run[]): Run[] {
     const { graph, governor, inputs } = this.#engine;
-    const found = new Map<Run, number>();
+    let isSame = graph.version === this.#version;
+    let place = 0;
     for (const node of graph.nodes) {
       const own = degradationsOf(node, governor.folds.has(node), inputs.tableTimeMs);
+      isSame &&= own === this.#degradations[place];
+      this.#degradations[place++] = own;
+    }
+    if (isSame) return [];
+    this.#version = graph.version;
+    this.#degradations.length = place;
+    const found = new Map<Run, number>();
+    for (const [place, node] of [...graph.nodes].entries()) {
+      const own = this.#degradations[place];
       if (own !== 0) for (const run of runsOf(node)) found.set(run, own | (found.get(run) ?? 0));
     }
-    const changed = runs.filter(
+    const changed = this.#engine.runs.filter(
       (run) => run.degradations !== (found.get(run) ?? 0) && run.stoppedBecause === undefined,
     );
     for (const run of changed.filter(({ query }) => !query.standing?.isExact)) {

@@ -1,6 +1,7 @@
 /** How much memory each step is answerable for, which is more than it holds itself. */
 import { isNode, type Node } from '../graph.js';
 import { Entries } from '../operators/entries.js';
+import type { Operator } from '../operators/operator.js';
 import { TimeWindow } from '../operators/time-window.js';
 import { isAggregation } from '../planning/plan.js';
 
@@ -8,10 +9,14 @@ import { isAggregation } from '../planning/plan.js';
 export class Burdens {
   readonly #readers = new Map<Node, Node[]>();
   readonly #holders = new Map<Node, Node[]>();
+  readonly #bursting: readonly { readonly operator: Operator; readonly holders: readonly Node[] }[];
 
   constructor(nodes: ReadonlySet<Node>) {
     for (const node of nodes) this.#readers.set(node, []);
     for (const node of nodes) for (const input of node.inputs.filter(isNode)) this.#readers.get(input)?.push(node);
+    this.#bursting = [...nodes]
+      .filter(({ operator }) => operator.burstRows !== undefined)
+      .map((node) => ({ operator: node.operator, holders: this.#holdersAfter(node) }));
   }
 
   /** What would be gained if it had no rows. */
@@ -28,13 +33,14 @@ export class Burdens {
     return own + (window.operator as TimeWindow | Entries).heldBytes + store.account.textBytes;
   }
 
-  /** What it, and the steps after it, will need and do not have yet, when it next sends all its rows at once. */
-  reservedFor(node: Node): number {
-    const rows = node.operator.burstRows();
-    let bytes = node.operator.reservedBytes();
-    if (rows === 0) return bytes;
-    for (const { account } of this.#holdersAfter(node))
-      bytes += Math.max(0, rows * account.recordBytes - account.bytes);
+  /** What steps, and those after them, will need and do not have yet, when they next send all their rows at once. */
+  reservedBytes(): number {
+    let bytes = 0;
+    for (const { operator, holders } of this.#bursting) {
+      const rows = operator.burstRows?.() ?? 0;
+      bytes += operator.reservedBytes?.() ?? 0;
+      if (rows > 0) for (const { account } of holders) bytes += Math.max(0, rows * account.recordBytes - account.bytes);
+    }
     return bytes;
   }
 

@@ -52,11 +52,14 @@ export class Governor {
   readonly #lastBurdens = new WeakMap<Node, number>();
   #version = -1;
   #limited: { readonly node: Node; readonly window: TimeWindow; readonly rowsAllowed: number }[] = [];
+  /** Those whose declarations allow them only so many bytes, and that can give some back. */
+  #allowanced: Node[] = [];
   /** The next remedy comes when this is passed. */
   #markBytes: number;
   #recoverAtMs = -Infinity;
   #keepOneIn = 1;
   #seed = 0;
+  #isSamplingStale = false;
   /** Each priority at which something can be sampled. */
   #sampledPriorities: number[] = [];
   readonly #context: GovernorContext;
@@ -70,7 +73,7 @@ export class Governor {
 
   /** Has the lowest priority keep one reading in so many. */
   sample(keepOneIn: number, seed: number): void {
-    if (keepOneIn !== this.#keepOneIn) this.#version = -1;
+    this.#isSamplingStale ||= keepOneIn !== this.#keepOneIn;
     [this.#keepOneIn, this.#seed] = [keepOneIn, seed];
   }
 
@@ -110,16 +113,14 @@ export class Governor {
   /** What is held, and what is spoken for. */
   #pressure(): number {
     this.#followGraph();
-    let { bytes } = this.#context.budget;
-    for (const node of this.#context.graph.nodes) bytes += this.#burdens.reservedFor(node);
-    return bytes;
+    return this.#context.budget.bytes + this.#burdens.reservedBytes();
   }
 
   #followGraph(): void {
     const { graph } = this.#context;
+    if (graph.version !== this.#version) this.folds.prune();
+    if (graph.version !== this.#version || this.#isSamplingStale) this.#applySampling();
     if (graph.version === this.#version) return;
-    this.folds.prune();
-    this.#applySampling();
     this.#version = graph.version;
     this.#burdens = new Burdens(graph.nodes);
     this.#limited = [...graph.nodes].flatMap((node) => {
@@ -128,6 +129,10 @@ export class Governor {
         ? { node, window: node.operator, rowsAllowed }
         : [];
     });
+    this.#allowanced = [...graph.nodes].filter(
+      ({ account, operator, plan }) =>
+        account.allowedBytes < Infinity && (operator.roster !== undefined || plan.kind === 'join'),
+    );
     for (const { account, edgeAccount, owners } of graph.nodes)
       account.ceiling = edgeAccount.ceiling = rankOf(owners).isAlert ? 'all' : 'common';
   }
@@ -146,6 +151,7 @@ export class Governor {
 
   #applySampling(): void {
     const { nodes } = this.#context.graph;
+    this.#isSamplingStale = false;
     const ranks = [...nodes].flatMap(({ plan, owners }) =>
       plan.kind === 'sample' || plan.folded !== undefined ? rankOf(owners) : [],
     );
@@ -183,12 +189,8 @@ export class Governor {
           this.#attempt(reader, () => this.folds.fold(reader));
       if (graph.nodes.has(node)) window.limitTo(rowsAllowed);
     }
-    for (const node of graph.nodes) {
-      if (
-        !(node.account.bytes > MARKS.easy * node.account.allowedBytes) ||
-        (node.operator.roster === undefined && node.plan.kind !== 'join')
-      )
-        continue;
+    for (const node of this.#allowanced) {
+      if (node.account.bytes <= MARKS.easy * node.account.allowedBytes || !graph.nodes.has(node)) continue;
       giveUp(node, reason, true);
       if (graph.nodes.has(node)) this.#attempt(node, () => node.operator.relieve(!rankOf(node.owners).isAlert));
       node.account.trim();

@@ -203,13 +203,7 @@ export class Source {
         this.arrivals.advance(this.watermark.valueMs - 1);
       } else {
         // No reading is late that follows an accepted one in order, so such a run is taken in as a whole.
-        while (
-          !this.duplicates &&
-          next < end &&
-          rows[next + TIME] >= rows[next - stride + TIME] &&
-          rows[next + TIME] <= latestMs
-        )
-          next += stride;
+        if (this.duplicates === undefined) next = endOfRise(rows, at + TIME, end, stride, latestMs) - TIME;
         this.#hold(rows, at, next, clock);
       }
       this.arrivals.forward(rows, at, next);
@@ -297,4 +291,11 @@ export class Source {
     this.#tally[reason]++;
     this.#context.onUntimely({ reason, stream: this.schema.name, reading, timeMs, offByMs });
   }
+}
+
+/** Goes from one row's time to the next for as long as they are in order and not past `latestMs`. Returns where it stopped. */
+function endOfRise(rows: Float64Array, timeAt: number, end: number, stride: number, latestMs: number): number {
+  let at = timeAt + stride;
+  for (let lastMs = rows[timeAt]; at < end && rows[at] >= lastMs && rows[at] <= latestMs; at += stride) lastMs = rows[at];
+  return at;
 }

@@ -74,14 +74,10 @@ export abstract class Operator {
   }
 
   /** How many rows it may yet send in one instant, for which those after it will need room. */
-  burstRows(): number {
-    return 0;
-  }
+  burstRows?(): number;
 
   /** What it will itself need at such a time. */
-  reservedBytes(): number {
-    return 0;
-  }
+  reservedBytes?(): number;
 
   /** Gives up some accuracy for memory, or at least stops growing. Returns false if it has nothing left to give. */
   relieve(_mayEvict: boolean): boolean {

@@ -129,7 +129,7 @@ export class PaneGroups {
 
   /**
    * Adds rows to the open panes, for as long as the run has room and their time, `timeAt` into each, is before `endMs`.
-   * Returns where it stopped.
+   * They must be in order of that time. Returns where it stopped.
    */
   addRun(rows: Float64Array, start: number, end: number, timeAt: number, endMs: number): number {
     const { run, roster } = this;
@@ -138,19 +138,23 @@ export class PaneGroups {
     const { turnedAway } = roster;
     this.#nowMs = rows[start + TIME];
     this.openSinceMs = Math.min(this.openSinceMs, rows[start + timeAt]);
-    let length = 0;
-    let at = start;
-    for (; at < end && length < RUN_ROWS && rows[at + timeAt] < endMs; at += stride) {
+    let length = Math.min(RUN_ROWS, (end - start) / stride) | 0;
+    if (rows[start + (length - 1) * stride + timeAt] >= endMs)
+      for (length = 0; rows[start + length * stride + timeAt] < endMs; ) length++;
+    run.rows = rows;
+    run.start = start;
+    run.length = length;
+    for (let row = roster.findRun(run, 0, key); row < length; row = roster.findRun(run, row + 1, key)) {
+      const at = start + row * stride;
       const group = roster.find(rows, at, key);
-      recordAts[length++] = group === NONE ? roster.admit(rows, at, key) : group;
+      recordAts[row] = group === NONE ? roster.admit(rows, at, key) : group;
     }
-    Object.assign(run, { rows, start, length });
     const { data } = this;
     this.summary.addRun(data, OPEN_PANE, run);
     for (let index = 0; index < length; index++) data[recordAts[index] + OPEN_ROWS]++;
     this.#recentRows.add(this.#nowMs, length);
     if (roster.turnedAway > turnedAway) this.#noteOverflow();
-    return at;
+    return start + length * stride;
   }
 
   openRows(group: number): number {

@@ -1,3 +1,4 @@
+import type { Run } from '../aggregates/aggregate.js';
 import type { Tape } from '../saving/tape.js';
 import { isNull, isSame } from '../values.js';
 import { type Account, type Container, powerOfTwoFrom } from './memory.js';
@@ -66,6 +67,27 @@ export class KeyTable implements Container {
       while (matched < key.length && isSame(data[record + keyAt + matched], rows[at + key[matched]])) matched++;
       if (matched === key.length) return record;
     }
+  }
+
+  /**
+   * Finds the records of a run's rows, from number `first` on, for as long as that is quick: while the key is one value that
+   * is there and is not NULL. Returns the number of the row at which it stopped.
+   */
+  findRun({ rows, start, stride, length, recordAts }: Run, first: number, key: KeyOffsets): number {
+    if (key.length !== 1) return first;
+    const index = this.#index;
+    const { data } = this.records;
+    const { keyAt } = this;
+    const mask = index.length - 1;
+    const shift = Math.clz32(mask);
+    for (let row = first, at = start + first * stride + key[0]; row < length; row++, at += stride) {
+      const value = rows[at];
+      let bucket = mix(0, value) >>> shift;
+      while (index[bucket] >= 0 && data[index[bucket] + keyAt] !== value) bucket = (bucket + 1) & mask;
+      if (index[bucket] < 0) return row;
+      recordAts[row] = index[bucket];
+    }
+    return length;
   }
 
   obtain(rows: Float64Array, at: number, key: KeyOffsets): number {
