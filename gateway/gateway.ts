@@ -335,16 +335,19 @@ export class Gateway {
 
   /** Returns how long there is until the next has anything to do. */
   #turn(): number {
+    // A snapshot takes as long as a slice or longer, so in a busy gateway it comes in place of one.
+    const isForSnapshot = this.#journal.isSnapshotDue;
+    const hasSlice = !(isForSnapshot && this.#engine.isBehind);
     this.#inputs.flush();
     const now = this.#host.clock.read();
-    this.#pacer.work(now, this.#inputs.isCatchingUp(now.monotonicMs));
+    if (hasSlice) this.#pacer.work(now, this.#inputs.isCatchingUp(now.monotonicMs));
     const carriersMs = this.#tree?.work() ?? Infinity;
     this.#alerts.turn();
     this.#history.work();
     this.#outputs.flush();
     if (this.#store.dueMs <= this.#host.clock.read().monotonicMs) this.#store.commit();
     const linksMs = this.#tree?.send() ?? Infinity;
-    this.#journal.snapshotIfDue();
+    if (isForSnapshot) this.#journal.snapshotIfDue();
     if (now.monotonicMs - this.#reportedAtMs >= HOUR_MS) this.#report();
     const idleMs = Math.min(
       carriersMs,
@@ -353,7 +356,7 @@ export class Gateway {
       this.#store.dueMs - now.monotonicMs,
       this.#inputs.deadlineMs - now.wallMs,
     );
-    return this.#engine.isBehind ? 0 : Math.max(1, idleMs);
+    return this.#engine.isBehind || this.#journal.isSnapshotDue ? 0 : Math.max(1, idleMs);
   }
 
   /** The totals since the start. */

@@ -1,6 +1,6 @@
 /** What outputs can be sent about the readings that are turned away, and about children. These come from the gateway, and no query can read them. */
 import { BUILT_IN_PREFIX } from '../../runtime/budget/status-stream.js';
-import { foldName } from '../../runtime/names.js';
+import { findByName, foldName } from '../../runtime/names.js';
 import { compile } from '../../runtime/planning/compile.js';
 import type { Query } from '../../runtime/planning/query.js';
 
@@ -40,7 +40,6 @@ export function isSentTo(
   { queries, takesAll }: { queries: readonly Query[]; takesAll: boolean },
   query: string,
 ): boolean {
-  if (queries.some(({ name }) => foldName(name) === foldName(query))) return true;
-  if (GATEWAY_ALERTS.includes(query)) return takesAll || queries.some(({ kind }) => kind === 'alert');
-  return takesAll && !BUILT_IN_NAMES.includes(query);
+  if ((takesAll && !BUILT_IN_NAMES.includes(query)) || findByName(queries, query) !== undefined) return true;
+  return GATEWAY_ALERTS.includes(query) && (takesAll || queries.some(({ kind }) => kind === 'alert'));
 }

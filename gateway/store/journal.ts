@@ -90,12 +90,16 @@ export class Journal {
     this.redoMs = Infinity;
   }
 
+  get isSnapshotDue(): boolean {
+    const bytesMax = Math.min(ENTRY_BYTES_MAX, ENTRY_SHARE * this.#store.quotaBytes);
+    const isWanted = this.redoMs >= REDO_MS_MAX || this.#entryBytes >= bytesMax || this.#isBroken;
+    const isFree = this.#store.isOnDisk && this.#writing === undefined;
+    return isWanted && isFree && this.#clock.read().monotonicMs >= this.#snapshotAfterMs;
+  }
+
   /** To be called between turns. It commits first, so that the snapshot holds nothing that the tables do not. */
   snapshotIfDue(): void {
-    const bytesMax = Math.min(ENTRY_BYTES_MAX, ENTRY_SHARE * this.#store.quotaBytes);
-    const isDue = this.redoMs >= REDO_MS_MAX || this.#entryBytes >= bytesMax || this.#isBroken;
-    if (isDue && this.#writing === undefined && this.#clock.read().monotonicMs >= this.#snapshotAfterMs)
-      this.#snapshot();
+    if (this.isSnapshotDue) this.#snapshot();
   }
 
   /** Leaves a snapshot, so that the next start has nothing to go through. */

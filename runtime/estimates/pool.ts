@@ -64,15 +64,20 @@ export class EstimatePool {
     const { size, end, width } = table.records;
     if (size === 0) return;
     const isUsed = new Uint8Array(end / width);
-    for (const array of accounts.flatMap((account) => account.valueArrays())) {
-      for (let at = 0; at < array.length; at++) {
-        if (array[at] >= FIRST_HANDLE && this.#recordOf(array[at]) !== NONE)
-          isUsed[this.#recordOf(array[at]) / width] = 1;
-      }
-    }
+    const mark = (values: Float64Array): void => this.#markUsed(values, isUsed);
+    for (const account of accounts) account.visitValues(mark);
     for (let record = table.first(); record !== NONE; record = table.after(record))
       if (isUsed[record / width] === 0) table.remove(record);
     this.account.trim();
+  }
+
+  #markUsed(values: Float64Array, isUsed: Uint8Array): void {
+    const { width } = this.#table.records;
+    const firstHandle = FIRST_HANDLE;
+    for (let at = 0; at < values.length; at++) {
+      const record = values[at] >= firstHandle ? this.#recordOf(values[at]) : -1;
+      if (record >= 0) isUsed[record / width] = 1;
+    }
   }
 
   #recordOf(value: number): number {

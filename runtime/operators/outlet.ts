@@ -105,7 +105,7 @@ export class Outlet {
   persist(tape: Tape): void {
     this.startMs = persistOptional(tape, this.startMs);
     this.throughMs = persistOptional(tape, this.throughMs);
-    const unsent = tape.rows([this.rows.subarray(0, this.#end)], this.stride);
+    const unsent = tape.rows(this.#end === 0 ? [] : [this.rows.subarray(0, this.#end)], this.stride);
     if (!tape.isLoading) return;
     this.rows.set(unsent);
     this.#end = unsent.length;

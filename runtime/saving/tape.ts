@@ -43,8 +43,10 @@ export type Stretch = readonly [start: number, end: number];
 export class Recording implements Tape {
   readonly isLoading = false;
   length = 0;
-  #numbers: number[] = [];
-  readonly #pieces: ArrayLike<number>[] = [this.#numbers];
+  /** The single numbers in order, and the arrays with the place of each among it all. */
+  readonly #numbers: number[] = [];
+  readonly #arrays: Float64Array[] = [];
+  readonly #arrayAts: number[] = [];
 
   record(...parts: readonly Persistent[]): Stretch {
     const start = this.length;
@@ -53,10 +55,11 @@ export class Recording implements Tape {
   }
 
   copyInto(numbers: Float64Array): void {
-    let at = 0;
-    for (const piece of this.#pieces) {
-      numbers.set(piece, at);
-      at += piece.length;
+    for (let at = 0, number = 0, array = 0; at < this.length; ) {
+      if (array < this.#arrays.length && at === this.#arrayAts[array]) {
+        numbers.set(this.#arrays[array], at);
+        at += this.#arrays[array++].length;
+      } else numbers[at++] = this.#numbers[number++];
     }
   }
 
@@ -67,13 +70,15 @@ export class Recording implements Tape {
   }
 
   floats(values: Float64Array): Float64Array {
-    this.#add([values]);
+    this.number(values.length);
+    this.#add(values);
     return values;
   }
 
   rows(pieces: readonly Float64Array[], stride: number): Float64Array {
     this.number(stride);
-    this.#add(pieces);
+    this.number(pieces.reduce((total, piece) => total + piece.length, 0));
+    for (const piece of pieces) this.#add(piece);
     return NO_ROWS;
   }
 
@@ -81,13 +86,11 @@ export class Recording implements Tape {
     this.number(value);
   }
 
-  #add(pieces: readonly Float64Array[]): void {
-    const length = pieces.reduce((total, piece) => total + piece.length, 0);
-    this.number(length);
-    if (length === 0) return;
-    this.#numbers = [];
-    for (const piece of [...pieces, this.#numbers]) this.#pieces.push(piece);
-    this.length += length;
+  #add(values: Float64Array): void {
+    if (values.length === 0) return;
+    this.#arrays.push(values);
+    this.#arrayAts.push(this.length);
+    this.length += values.length;
   }
 }
 

@@ -144,7 +144,8 @@ export class Account {
 
   /** Saves the first `used` values of an array, or gives one as long as it was, with those values in it. */
   persistArray(tape: Tape, array: Float64Array, used: number): Float64Array {
-    const [length, values] = [tape.number(array.length), tape.floats(array.subarray(0, used))];
+    const length = tape.number(array.length);
+    const values = tape.floats(array.subarray(0, used));
     if (!tape.isLoading) return array;
     const loaded = this.resize(array, length).fill(0, values.length);
     loaded.set(values);
@@ -174,8 +175,9 @@ export class Account {
     this.#charge = () => {};
   }
 
-  valueArrays(): Float64Array[] {
-    return [...this.#arrays].filter((array) => array instanceof Float64Array);
+  /** Those in which a handle may lie. */
+  visitValues(visit: (values: Float64Array) => void): void {
+    for (const array of this.#arrays) if (array instanceof Float64Array) visit(array);
   }
 
   #keep<Typed extends Float64Array | Int32Array>(array: Typed): Typed {

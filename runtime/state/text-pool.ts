@@ -103,14 +103,10 @@ export class TextPool {
     const isUsed = new Uint8Array(texts.length);
     for (const account of accounts) {
       account.textBytes = 0;
-      for (const array of texts.length > 0 ? account.valueArrays() : []) {
-        for (let at = 0; at < array.length; at++) {
-          const index = array[at] - FIRST_HANDLE;
-          if (!(index >= 0 && index < isUsed.length) || isUsed[index | 0] === 1) continue;
-          isUsed[index | 0] = 1;
-          account.textBytes += ENTRY_BYTES + (texts[index | 0]?.length ?? 0);
-        }
-      }
+      if (texts.length === 0) continue;
+      account.visitValues((values) => {
+        account.textBytes += this.#markUsed(values, isUsed);
+      });
     }
     this.#vacant = [];
     for (let index = texts.length - 1; index >= 0; index--) {
@@ -124,6 +120,18 @@ export class TextPool {
       if (index === texts.length - 1) texts.pop();
       else this.#vacant.push(index);
     }
+  }
+
+  /** Returns the bytes of the texts that were not marked before. */
+  #markUsed(values: Float64Array, isUsed: Uint8Array): number {
+    let bytes = 0;
+    for (let at = 0; at < values.length; at++) {
+      const index = values[at] - FIRST_HANDLE;
+      if (!(index >= 0 && index < isUsed.length) || isUsed[index | 0] === 1) continue;
+      isUsed[index | 0] = 1;
+      bytes += ENTRY_BYTES + (this.#texts[index | 0]?.length ?? 0);
+    }
+    return bytes;
   }
 
   #charge(bytes: number): void {
