@@ -343,7 +343,7 @@ export class Engine {
     if (this.#refusesHoarding) refuseHoarding(amended.warnings);
     const name =
       statement.kind === 'create' ? statement.definition.name.text : 'name' in statement ? statement.name.text : '';
-    this.#runner.closings.finish();
+    this.#runner.chores.finish();
     this.#runner.adopt(amended, foldName(name));
     return `${statement.kind.toUpperCase()} ${name}`;
   }

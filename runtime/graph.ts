@@ -68,6 +68,7 @@ export interface GraphContext {
   readonly workMax?: number;
   readonly lentBytesMax?: number;
   readonly onFault: OnFault;
+  isPaced?(): boolean;
   /** The rows of a step that needs no operator, such as a source. */
   feedOf(plan: Plan): Feed | undefined;
 }
@@ -260,6 +261,7 @@ export class Graph {
         mayEstimate: plan.inputs.flatMap((input) => input.names.map((_, column) => mayEstimate(input, column))),
         upstream: isNode(inputs[0]) ? inputs[0].operator : undefined,
         isForAlert: () => rankOf(owners).isAlert,
+        isPaced: () => this.#context.isPaced?.() ?? false,
       });
       if (size !== undefined && plan.kind !== 'store')
         account.allowedBytes = (account.bytes + account.bytesFor(size.records) + (size.otherBytes ?? 0)) / MARKS.easy;

@@ -3,6 +3,7 @@ import { AlertRegister } from './alerts/register.js';
 import { Bulletin } from './budget/bulletin.js';
 import { Governor } from './budget/governor.js';
 import { STATUS_STREAM } from './budget/status-stream.js';
+import { Chores } from './chores.js';
 import { messageOf, WeirError } from './errors.js';
 import { fingerprint } from './fingerprint.js';
 import { type Feed, Graph, type GraphContext, informedSince, isNode, type Node, type Owner } from './graph.js';
@@ -16,7 +17,6 @@ import { foldName, namesOf } from './names.js';
 import type { OnFault } from './operators/outlet.js';
 import { Sample } from './operators/sample.js';
 import { offerPanes, ownersFor } from './owners.js';
-import { Closings } from './panes/closings.js';
 import { readableOf, UNIT_TABLE } from './planning/catalog.js';
 import { builtInAlert, type Program, sizesOf } from './planning/compile.js';
 import { memoryMsOf } from './planning/memory-span.js';
@@ -44,7 +44,7 @@ export class Runner implements Warming {
   readonly inputs: Inputs;
   readonly graph: Graph;
   readonly governor: Governor;
-  readonly closings: Closings;
+  readonly chores: Chores;
   readonly alerts = new AlertRegister(this);
   readonly retention = new Retention(this);
   readonly onFault: OnFault = (consumer, error) => this.#onError(this.graph.ownersOf(consumer), error);
@@ -72,7 +72,15 @@ export class Runner implements Warming {
       if (pools.isSweepDue) pools.sweep(this.accounts());
     };
     [this.budget, this.pools] = [budget, pools];
-    this.inputs = new Inputs({ budget, ...settings, pools, onFault, sweepIfDue, onSlice: () => this.tidy(), releasePaced: (source, wantedRows) => this.closings.releaseSlice(source, wantedRows) });
+    this.inputs = new Inputs({
+      budget,
+      ...settings,
+      pools,
+      onFault,
+      sweepIfDue,
+      onSlice: () => this.tidy(),
+      releasePaced: (source, wantedRows) => this.chores.releaseSlice(source, wantedRows),
+    });
     this.#graphContext = {
       ...settings,
       budget,
@@ -80,10 +88,11 @@ export class Runner implements Warming {
       onFault,
       gaps: this.inputs.gaps,
       sizes: sizesOf(program),
+      isPaced: () => this.inputs.isPaced,
       feedOf: (plan) => this.feedOf(plan),
     };
     this.graph = new Graph(this.#graphContext);
-    this.closings = new Closings(this.graph, onFault);
+    this.chores = new Chores(this.graph, onFault);
     this.governor = new Governor({
       budget,
       graph: this.graph,

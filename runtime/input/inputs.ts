@@ -123,7 +123,7 @@ export class Inputs {
     for (let first = 0; first < batch.length; first += input.sliceRows) {
       this.#sweeping(() => input.accept(batch, first, clock));
       this.#advanceTables(Math.max(input.watermark.valueMs, clock?.wallMs ?? input.lastReadingMs + 1));
-      this.drain(this.tickRowsMax < Infinity ? 0 : Infinity);
+      this.drain(this.isPaced ? 0 : Infinity);
     }
   }
 
@@ -143,6 +143,10 @@ export class Inputs {
   /** Puts an event on the status stream, once the slice under way has ended. */
   tell(event: StatusEvent): void {
     this.#untold.push(event);
+  }
+
+  get isPaced(): boolean {
+    return this.tickRowsMax < Infinity;
   }
 
   /** Whether there are readings whose turn has come. */
@@ -224,8 +228,8 @@ export class Inputs {
   }
 
   #release(source: Source, rowsMax: number): number {
-    const isPaced = rowsMax < Infinity && this.tickRowsMax < Infinity && !source.isOverfull;
-    return isPaced ? this.#context.releasePaced(source, rowsMax) : source.releaseSlice(rowsMax);
+    const mayWait = this.isPaced && rowsMax < Infinity && !source.isOverfull;
+    return mayWait ? this.#context.releasePaced(source, rowsMax) : source.releaseSlice(rowsMax);
   }
 
   #advanceTables(toMs: number): void {

@@ -296,6 +296,7 @@ export class Source {
 /** Goes from one row's time to the next for as long as they are in order and not past `latestMs`. Returns where it stopped. */
 function endOfRise(rows: Float64Array, timeAt: number, end: number, stride: number, latestMs: number): number {
   let at = timeAt + stride;
-  for (let lastMs = rows[timeAt]; at < end && rows[at] >= lastMs && rows[at] <= latestMs; at += stride) lastMs = rows[at];
+  for (let lastMs = rows[timeAt]; at < end && rows[at] >= lastMs && rows[at] <= latestMs; at += stride)
+    lastMs = rows[at];
   return at;
 }

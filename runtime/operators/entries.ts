@@ -1,10 +1,10 @@
 import { assert } from '../errors.js';
-import type { Lapses } from '../estimates/lapses.js';
+import { SLICE_ROWS_MAX } from '../input/source.js';
 import type { PlanOf } from '../planning/plan.js';
 import { RecentCount } from '../recent-count.js';
-import { COUNT } from '../rows.js';
+import { COUNT, TIME } from '../rows.js';
 import type { Tape } from '../saving/tape.js';
-import { KEPT_SHARE, type OperatorContext, UnaryOperator } from './operator.js';
+import { KEPT_SHARE, type OperatorContext, type Piecemeal, UnaryOperator } from './operator.js';
 import { sendStamped } from './passing.js';
 import { type Reader, Store } from './store.js';
 
@@ -16,15 +16,15 @@ const ROWS_BETWEEN_TRIMS = 1024;
  * store holds, and then needs the store only for a DELAY. While memory is short, only so many rows may wait that out.
  * The others enter early, since dropping them would leave the window with none.
  */
-export class Entries extends UnaryOperator implements Reader {
+export class Entries extends UnaryOperator implements Reader, Piecemeal {
   /** How many rows a window would be holding. */
   readonly recent: RecentCount;
   oldestNeeded: number;
   #startMs = Infinity;
   #rowsMax = Infinity;
   readonly #store: Store;
-  readonly #lapses: Lapses;
   readonly #plan: PlanOf<'entries'>;
+  readonly #context: OperatorContext;
 
   constructor(plan: PlanOf<'entries'>, context: OperatorContext) {
     super(plan, context);
@@ -35,7 +35,7 @@ export class Entries extends UnaryOperator implements Reader {
     this.#plan = plan;
     this.oldestNeeded = this.#store.queue.head;
     this.recent = new RecentCount(plan.rangeMs);
-    this.#lapses = context.lapses;
+    this.#context = context;
   }
 
   /** The rows that it has the store keep, and what they take there. */
@@ -59,14 +59,41 @@ export class Entries extends UnaryOperator implements Reader {
     return Math.max(this.#startMs, this.#store.timeOf(this.oldestNeeded) + this.#plan.delayMs);
   }
 
-  /** Nothing is gained by holding back the rows of the instant under way. */
+  /** Its one chore is the rows that it starts with. */
+  get choreMs(): number {
+    return this.deadlineMs() === this.#startMs ? this.#startMs : Infinity;
+  }
+
+  get choreSize(): number {
+    return this.choreMs < Infinity ? this.length : 0;
+  }
+
+  get isMidChore(): boolean {
+    return this.choreSize > 0;
+  }
+
+  doChore(rowsMax: number): number {
+    const first = this.oldestNeeded;
+    for (let left = rowsMax; left > 0 && this.isMidChore; left = rowsMax - (this.oldestNeeded - first))
+      this.#enter(Math.min(left, this.#dueCount(this.#startMs)), this.#startMs);
+    this.outlet.advance(this.#startMs - 1);
+    this.#store.trim(this.#startMs - 1);
+    return this.oldestNeeded - first;
+  }
+
+  /** Nothing is gained by holding back the rows of the instant under way, unless they are so many as to be a chore. */
   override advance(throughMs: number): void {
-    this.settleThrough(throughMs + 1);
-    this.#hurry(throughMs + 1);
+    const { account, isPaced } = this.#context;
+    const mayWait = throughMs < this.#startMs && this.choreSize > SLICE_ROWS_MAX && isPaced();
+    if (!mayWait || account.budget.bytesBelow('tight') < 0) {
+      this.settleThrough(throughMs + 1);
+      this.#hurry(throughMs + 1);
+    }
     this.outlet.advance(throughMs);
   }
 
   override relieve(): boolean {
+    if (this.isMidChore) return this.doChore(Infinity) > 0;
     if (this.length <= 1 || this.outlet.throughMs === undefined) return false;
     this.#rowsMax = Math.floor(KEPT_SHARE * this.length);
     this.advance(this.outlet.throughMs);
@@ -79,7 +106,7 @@ export class Entries extends UnaryOperator implements Reader {
   }
 
   override recover(spareBytes: number): void {
-    const isWhole = this.#lapses.droppedUntilMs < (this.outlet.throughMs ?? -Infinity);
+    const isWhole = this.#context.lapses.droppedUntilMs < (this.outlet.throughMs ?? -Infinity);
     this.#rowsMax = isWhole ? Infinity : this.#rowsMax + Math.floor(spareBytes / this.#store.rowBytes);
   }
 
@@ -95,22 +122,43 @@ export class Entries extends UnaryOperator implements Reader {
   }
 
   protected override settle(timeMs: number): void {
+    this.#enter(this.#dueCount(timeMs), timeMs);
+  }
+
+  /** How many rows of the oldest one's page are due, given that it is. */
+  #dueCount(timeMs: number): number {
+    const { queue } = this.#store;
+    const stride = this.inputStride;
+    const page = queue.pageOf(this.oldestNeeded);
+    const start = queue.offsetOf(this.oldestNeeded);
+    const end = Math.min(page.length, start + this.length * stride);
+    let at = start + stride;
+    while (at < end && page[at + TIME] + this.#plan.delayMs <= timeMs) at += stride;
+    return (at - start) / stride;
+  }
+
+  /** The rows must lie on one page. */
+  #enter(count: number, timeMs: number): void {
     const { queue } = this.#store;
     const { rangeMs, delayMs } = this.#plan;
-    const row = this.oldestNeeded++;
-    const enteredMs = this.#store.timeOf(row) + delayMs;
-    if (enteredMs + rangeMs > timeMs) {
-      const [page, at] = [queue.pageOf(row), queue.offsetOf(row)];
-      sendStamped(this.outlet, timeMs, page[at + COUNT], page, at, row);
-      this.recent.add(enteredMs, 1);
+    const { outlet, inputStride, oldestNeeded: first } = this;
+    const page = queue.pageOf(first);
+    let at = queue.offsetOf(first);
+    let sentCount = 0;
+    for (let index = 0; index < count; index++, at += inputStride) {
+      if (page[at + TIME] + delayMs + rangeMs <= timeMs) continue;
+      sendStamped(outlet, timeMs, page[at + COUNT], page, at, first + index);
+      sentCount++;
     }
-    if (row % ROWS_BETWEEN_TRIMS === 0) this.#store.trim(timeMs - 1);
+    if (sentCount > 0) this.recent.add(page[at - inputStride + TIME] + delayMs, sentCount);
+    this.oldestNeeded += count;
+    if (this.oldestNeeded % ROWS_BETWEEN_TRIMS < count) this.#store.trim(timeMs - 1);
   }
 
   #hurry(timeMs: number): void {
     while (this.length > this.#rowsMax) {
-      this.#lapses.droppedUntilMs = Math.max(this.#lapses.droppedUntilMs, this.deadlineMs());
-      this.settle(timeMs);
+      this.#context.lapses.droppedUntilMs = Math.max(this.#context.lapses.droppedUntilMs, this.deadlineMs());
+      this.#enter(1, timeMs);
     }
   }
 }

@@ -26,6 +26,8 @@ export interface OperatorContext extends EvaluationContext {
   readonly upstream: Operator | undefined;
   /** Whether an alert depends on it, so that no key which it knows may be given up. */
   isForAlert(): boolean;
+  /** Whether the host wants each call to be short, and will see to it that chores are done. */
+  isPaced(): boolean;
 }
 
 /** A window that is cut short keeps this share of its rows. The rest leave at once, which itself takes room further on. */
@@ -34,6 +36,19 @@ export const KEPT_SHARE = 15 / 16;
 /** Something that can send all the rows that it stands for now, as if they had entered at `timeMs`. */
 export interface Holder {
   replay(into: Outlet, timeMs: number): void;
+}
+
+/**
+ * An operator that may have much to do at one instant, and can start on that chore once the instant before is complete.
+ * If its input moves on, it does the rest at once.
+ */
+export interface Piecemeal {
+  /** The instant of its next chore, or Infinity, and about how many groups or rows that has. */
+  readonly choreMs: number;
+  readonly choreSize: number;
+  readonly isMidChore: boolean;
+  /** Does at most so many of those, and returns how many. */
+  doChore(sizeMax: number): number;
 }
 
 /** One running step of a plan. Unless it names a deadline it has no business with time, and only passes it on. */

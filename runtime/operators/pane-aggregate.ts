@@ -11,7 +11,7 @@ import { persistFlag, type Tape } from '../saving/tape.js';
 import type { KeyRoster } from '../state/key-roster.js';
 import { copyValues } from '../state/memory.js';
 import { NONE } from '../state/slab.js';
-import { type OperatorContext, UnaryOperator } from './operator.js';
+import { type OperatorContext, type Piecemeal, UnaryOperator } from './operator.js';
 
 /**
  * Aggregates over a window that slides in steps, and emits every group's row at each boundary. Input and output are
@@ -23,7 +23,7 @@ import { type OperatorContext, UnaryOperator } from './operator.js';
  *
  * A key keeps its place for a while after its last row, or a flood of new keys at the start of a window could take it.
  */
-export class PaneAggregate extends UnaryOperator {
+export class PaneAggregate extends UnaryOperator implements Piecemeal {
   override readonly roster: KeyRoster;
   readonly #calendar: Calendar;
   readonly #gaps: Gaps;
@@ -32,8 +32,7 @@ export class PaneAggregate extends UnaryOperator {
   readonly #opens: boolean;
   readonly #keyCount: number;
   readonly #keepMs: number;
-  readonly #isForAlert: () => boolean;
-  readonly #isTight: () => boolean;
+  readonly #context: OperatorContext;
   readonly #groups: PaneGroups;
   /** Room for a whole window's state, and for the same without its oldest pane. */
   readonly #totals: Float64Array;
@@ -57,8 +56,7 @@ export class PaneAggregate extends UnaryOperator {
     this.#opens = plan.opens;
     this.#keyCount = plan.keys.length;
     this.#keepMs = isDeclared || idleMs < Infinity ? idleMs : Math.max(rangeMs, slideMs);
-    this.#isForAlert = context.isForAlert;
-    this.#isTight = () => context.account.isTight;
+    this.#context = context;
     this.#groups = new PaneGroups(plan, context, { rangeMs, stepMs: slideMs, triesExact: true, ownFields: () => 0 });
     this.roster = this.#groups.roster;
     const { summary } = this.#groups;
@@ -75,7 +73,7 @@ export class PaneAggregate extends UnaryOperator {
   override deadlineMs(): number {
     // With keys and no rows there is nothing to say, so a gap of years costs no more than one of seconds.
     const isEmpty = this.#groups.openSinceMs === Infinity && !this.#groups.closed?.nodes.size;
-    if (!isEmpty || this.isClosing) return this.#cutMs;
+    if (!isEmpty || this.isMidChore) return this.#cutMs;
     if (this.#keyCount > 0) return Infinity;
     // Nor is there for a step that the engine did not live through.
     const gapEndMs = this.#gaps.endOfLastBefore(this.#cutMs - this.#slideMs + 1);
@@ -87,7 +85,7 @@ export class PaneAggregate extends UnaryOperator {
     for (const watcher of this.#recent?.watchers ?? []) watcher.push(rows, start, end);
     for (let at = start; at < end; at = this.#groups.addRun(rows, at, end, TIME, this.#cutMs + this.#lagMs)) {
       const timeMs = rows[at + TIME] - this.#lagMs;
-      if (this.isClosing) this.settle(this.#cutMs);
+      if (this.isMidChore) this.settle(this.#cutMs);
       this.#groups.relieveIfTight();
       if (timeMs < this.#cutMs) continue;
       this.settleThrough(timeMs);
@@ -101,17 +99,20 @@ export class PaneAggregate extends UnaryOperator {
     this.#recent?.clear();
   }
 
-  /** The next cut, if that can be settled as soon as the instant before it is complete; otherwise Infinity. */
-  get closingMs(): number {
+  /** With a lag, the rows of a cut's own instant belong to the pane that it ends, so that cannot be closed ahead of them. */
+  get choreMs(): number {
     return this.#lagMs === 0 ? this.deadlineMs() : Infinity;
   }
 
-  get isClosing(): boolean {
+  get choreSize(): number {
+    return this.roster.records.size;
+  }
+
+  get isMidChore(): boolean {
     return this.#lastClosed !== NONE;
   }
 
-  /** Settles that cut for at most so many groups, and returns how many. If its input moves on, it does the rest at once. */
-  closeSome(groupsMax: number): number {
+  doChore(groupsMax: number): number {
     const count = this.#close(this.#cutMs, groupsMax);
     this.advance(this.outlet.throughMs as number);
     return count;
@@ -134,8 +135,8 @@ export class PaneAggregate extends UnaryOperator {
 
   override relieve(mayEvict: boolean): boolean {
     // A group that has closed cannot merge with one that has not, so this waits for the rest if it can.
-    if (this.isClosing && !this.#isTight()) return true;
-    if (this.isClosing) this.closeSome(Infinity);
+    if (this.isMidChore && !this.#context.account.isTight) return true;
+    if (this.isMidChore) this.doChore(Infinity);
     return this.#groups.relieve(mayEvict);
   }
 
@@ -162,9 +163,9 @@ export class PaneAggregate extends UnaryOperator {
     const { roster, closed } = groups;
     const isBoundary = this.#isBoundary(cutMs);
     const startMs = groups.openSinceMs - this.#lagMs;
-    const isFirst = !this.isClosing;
+    const isFirst = !this.isMidChore;
     // One reading can raise an alarm, and a key that is raised must keep its place.
-    if (isFirst) this.#isCrowded = roster.isGathering && !roster.limits.isDeclared && !this.#isForAlert();
+    if (isFirst) this.#isCrowded = roster.isGathering && !roster.limits.isDeclared && !this.#context.isForAlert();
     let isAnyEmitted = false;
     let count = 0;
     let group = isFirst ? roster.first() : roster.after(this.#lastClosed);

@@ -95,10 +95,11 @@ export class Store extends UnaryOperator implements History {
     const { queue } = this;
     const needed = this.#oldestNeeded();
     while (queue.head < needed) {
-      const timeMs = this.timeOf(queue.head);
-      if (timeMs > throughMs - this.#retainMs && queue.length <= this.#retainedRowsMax) return;
-      this.heldSinceMs = timeMs + 1;
-      queue.drop(1);
+      const run = Math.min(queue.runLength, needed - queue.head);
+      const count = this.#mayGo(queue.head + run - 1, throughMs) ? run : Number(this.#mayGo(queue.head, throughMs));
+      if (count === 0) return;
+      this.heldSinceMs = this.timeOf(queue.head + count - 1) + 1;
+      queue.drop(count);
     }
   }
 
@@ -113,6 +114,11 @@ export class Store extends UnaryOperator implements History {
 
   override persist(tape: Tape): void {
     this.heldSinceMs = tape.number(this.heldSinceMs);
+  }
+
+  /** Whether RETAIN has no more use for a row, and so for none before it. */
+  #mayGo(row: number, throughMs: number): boolean {
+    return this.timeOf(row) <= throughMs - this.#retainMs || this.queue.tail - row > this.#retainedRowsMax;
   }
 
   #oldestNeeded(): number {
