@@ -1,7 +1,8 @@
 import { formatBytes } from '../bytes.js';
 import { messageOf } from '../errors.js';
-import { type Graph, type Node, rankOf } from '../graph.js';
+import { type Graph, isNode, type Node, rankOf } from '../graph.js';
 import type { Inputs } from '../input/inputs.js';
+import { Entries } from '../operators/entries.js';
 import { Sample } from '../operators/sample.js';
 import { TimeWindow } from '../operators/time-window.js';
 import type { Plan } from '../planning/plan.js';
@@ -163,7 +164,9 @@ export class Governor {
         this.#attempt(node, () => this.folds.fold(node));
     for (const node of [...nodes]) {
       const { operator } = node;
-      if (operator instanceof Sample) this.#attempt(node, () => operator.setWeight(this.#weightAt(node), this.#seed));
+      if (!(operator instanceof Sample)) continue;
+      if (isFolding(node)) this.#isSamplingStale = true;
+      else this.#attempt(node, () => operator.setWeight(this.#weightAt(node), this.#seed));
     }
   }
 
@@ -258,4 +261,9 @@ export class Governor {
       roomBytes -= claimedBytes ?? 0;
     }
   }
+}
+
+/** Whether rows that a window held are still on their way to a node. They were all kept, so none should be sampled away. */
+function isFolding({ operator, inputs }: Node): boolean {
+  return operator instanceof Entries ? operator.isMidChore : inputs.filter(isNode).some(isFolding);
 }

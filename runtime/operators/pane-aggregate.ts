@@ -99,9 +99,12 @@ export class PaneAggregate extends UnaryOperator implements Piecemeal {
     this.#recent?.clear();
   }
 
-  /** With a lag, the rows of a cut's own instant belong to the pane that it ends, so that cannot be closed ahead of them. */
+  /**
+   * With a lag, the rows of a cut's own instant belong to the pane that it ends, so that cannot be closed ahead of them.
+   * A window that is reported to a tree closes at once too, since a report is the whole of it.
+   */
   get choreMs(): number {
-    return this.#lagMs === 0 ? this.deadlineMs() : Infinity;
+    return this.#lagMs === 0 && !this.#recent?.watchers.size ? this.deadlineMs() : Infinity;
   }
 
   get choreSize(): number {

@@ -10,8 +10,8 @@ const TUMBLING = 'CREATE STREAM s AS SELECT tag, COUNT(*) AS n FROM R [RANGE 1 S
 const clockAt = (timeMs) => ({ wallMs: timeMs, monotonicMs: timeMs });
 
 /** A live host. One that `isPaced` ticks a slice at a time, and one that `restarts` goes on from a snapshot after each tick. */
-function startHost(sql, { isPaced = true, restarts = false, ...given } = {}) {
-  const program = compile(STREAM + sql);
+function startHost(sql, { isPaced = true, restarts = false, placement, ...given } = {}) {
+  const program = compile(STREAM + sql, { placement });
   const host = { results: [], mostInATick: 0 };
   const options = { ...given, onResult: (result) => host.results.push(result) };
   host.engine = new Engine(program, options);
@@ -84,6 +84,20 @@ test('each result of a boundary that closes in slices has its pane', () => {
   expect(panes).toEqual(panesOf(false));
 });
 
+test('a window that is reported to a tree is reported whole', () => {
+  const windows = [];
+  withManyKeys(TUMBLING, {
+    placement: { sent: ['s'], gathered: [], waitMs: 0 },
+    onWindow: (_, { end, groups }) => groups.length > 0 && windows.push([end, groups.length]),
+  });
+  expect(windows).toEqual([
+    [1000, 900],
+    [2000, 875],
+    [3000, 700],
+    [4000, 700],
+  ]);
+});
+
 function halfClosed(sql, options, keyCount = 2000) {
   const host = startHost(sql, options);
   host.push(100, keyCount, (index) => index);
@@ -117,19 +131,18 @@ test('totals stay whole where memory runs short while a boundary is closing', ()
 });
 
 test.each([false, true])('a window folds over many ticks, and loses no row (restarts: %s)', (restarts) => {
-  const fold = (options) => {
-    const host = startHost('CREATE VIEW v AS SELECT tag, COUNT(*) AS n FROM R [RANGE 1 HOUR] GROUP BY tag', options);
-    for (let timeMs = 1; timeMs <= 5; timeMs++) host.push(timeMs, 1000, (index) => index % 4);
-    host.catchUp(10);
-    host.engine.pace({ rowsMax: options.isPaced === false ? Infinity : SLICE, keepOneIn: 4 });
-    const bytes = [host.engine.stateBytes];
-    host.push(10, 1, () => 0);
-    for (; bytes.length === 1 || host.engine.isBehind; bytes.push(host.engine.stateBytes)) host.tick(11);
-    return { results: host.results, bytes };
-  };
-  const { results, bytes } = fold({ restarts });
+  const host = startHost('CREATE VIEW v AS SELECT tag, COUNT(*) AS n FROM R [RANGE 1 HOUR] GROUP BY tag', { restarts });
+  for (let timeMs = 1; timeMs <= 5; timeMs++) host.push(timeMs, 1000, (index) => index % 4);
+  host.catchUp(10);
+  host.results.length = 0;
+  host.engine.pace({ rowsMax: SLICE, keepOneIn: 4 });
+  const bytes = [host.engine.stateBytes];
+  host.push(10, 1, () => 0);
+  for (; bytes.length === 1 || host.engine.isBehind; bytes.push(host.engine.stateBytes)) host.tick(11);
   expect(bytes.length).toBeGreaterThan(5000 / SLICE - 1);
   expect(bytes.at(-1)).toBeLessThan(bytes[0] - 4000 * 5 * Float64Array.BYTES_PER_ELEMENT);
-  expect(results.at(-1).row).toEqual({ tag: expect.any(Number), n: expect.toBeOneOf([1250, 1251]) });
-  expect(asBag(results)).toEqual(asBag(fold({ isPaced: false }).results));
+  expect(host.results).toMatchObject([
+    { op: 'delete', row: { tag: 0, n: 1250 } },
+    { op: 'insert', row: { tag: 0, n: 1251 } },
+  ]);
 });
