@@ -61,7 +61,7 @@ test('a child whose query differs raises an alert if that lasts', async () => {
   const { hub, gate } = tree.at;
   await gate.send({ sensor: 1, temp: 25 });
   await tree.pass(20);
-  expect(hub.results).toEqual([]);
+  expect(news(hub)).toEqual(['gate hot gap']);
   await tree.pass(20);
   expect(hub.results).toMatchObject([{ row: { reason: 'mismatch', detail: expect.stringContaining('sends hot') } }]);
   await gate.stop();
