@@ -6,6 +6,11 @@ import type { Explanation } from '../runtime/planning/explain.js';
 
 const UNTOLD = 'tier    each goes by what the children send; to see them here, list that under children.queries';
 
+function describeTier({ query, tree: { where, isSent, split } }: Explanation): string[] {
+  const caveat = isSent && split?.revises === 'newest' ? '; a late one revises only the newest window' : '';
+  return where === null ? [] : [`tier    ${query}: ${where}${caveat}`];
+}
+
 export function describeTree(tree: TreeSetup | undefined, explanations: readonly Explanation[]): string[] {
   const { uplink, children } = tree ?? {};
   const lines: string[] = [];
@@ -16,9 +21,7 @@ export function describeTree(tree: TreeSetup | undefined, explanations: readonly
   }
   if (children?.names.length)
     lines.push(`child   ${children.names.join(', ')}, through ${describeBroker(children.broker)}`);
-  const tiers = explanations.flatMap(({ query, tree: { where } }) =>
-    where === null ? [] : `tier    ${query}: ${where}`,
-  );
+  const tiers = explanations.flatMap(describeTier);
   const isUntold = children !== undefined && tiers.length < explanations.length;
   return [...lines, ...(isUntold ? [UNTOLD] : tiers)];
 }

@@ -59,12 +59,11 @@ test('explain tells which queries a late partial can revise in any window', asyn
   const queries = `${QUERIES} CREATE STREAM filled AS SELECT sensor, MAX(temp) AS peak ${step} FILL PREVIOUS;
     CREATE VIEW peaks AS SELECT sensor, MAX(temp) AS peak ${step}; CREATE STREAM copy AS SELECT * FROM R`;
   const folder = leafWith(queries, 'means, filled, peaks, copy');
-  const [json, text] = await Promise.all(
-    ['json', 'text'].map((format) => weir(['explain', 'weir.yaml', '--format', format], folder)),
-  );
+  const calls = ['explain weir.yaml --format json', 'explain weir.yaml', 'check'];
+  const [json, ...texts] = await Promise.all(calls.map((call) => weir(call.split(' '), folder)));
   const sent = JSON.parse(json.stdout).filter(({ tree }) => tree.isSent);
   expect(sent.map(({ tree }) => tree.split.revises)).toEqual(['any', 'newest', 'newest', null]);
-  expect(text.stdout.match(/only the newest window/g)).toHaveLength(2);
+  for (const { stdout } of texts) expect(stdout.match(/only the newest window/g)).toHaveLength(2);
 });
 
 test("on a leaf, check counts no memory for the root's alerts, and warns of an output that names one", async () => {

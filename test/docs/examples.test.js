@@ -64,6 +64,23 @@ test('the memory page shows what check says of its queries', async () => {
   expect((await weir(['check'], folder)).stdout).toContain(blocksIn(page, 'text')[0].body);
 });
 
+test('the tree page has valid configs, and shows what explain and check say of them', async () => {
+  const page = read('docs/tree.md');
+  const [leaf, root] = blocksIn(page, 'yaml').map(({ body }) => body);
+  const [queries, forwarding] = blocksIn(page, 'sql').map(({ body }) => body);
+  const folder = folderWith({
+    'queries.sql': queries,
+    'more.sql': queries + forwarding,
+    'leaf.yaml': leaf,
+    'root.yaml': root,
+  });
+  const calls = ['explain leaf.yaml', 'check root.yaml', 'check more.sql --uplink high'];
+  const [explained, ...checked] = await Promise.all(calls.map((call) => weir(call.split(' '), folder)));
+  expect(explained.stdout).toContain(blocksIn(page, 'text')[0].body);
+  for (const { status, stderr } of checked) expect([status, stderr]).toEqual([0, '']);
+  expect(checked[1].stdout).toMatch(/^tier +sliding: at the root/m);
+});
+
 test('every function is in the manual', () => {
   const manual = read('docs/functions.md') + read('docs/language.md');
   expect(new Functions().names.filter((name) => /^\w/.test(name) && !new RegExp(`\\b${name}\\b`).test(manual))).toEqual(
