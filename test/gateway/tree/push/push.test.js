@@ -69,7 +69,11 @@ test.each([
   ['no stream for an input', 'CREATE STREAM Q (n INT)', /^weir\.yaml:1:\d+: .*R/],
   ['no query for the uplink', OLD.replace('hot', 'cold'), /^weir\.yaml:1:\d+: there is no query named hot/],
   ['no query for an output', OLD.replace('counted', 'tally'), /^weir\.yaml:1:\d+: there is no query named counted/],
-  ['a query that hoards', `${OLD};\nCREATE STREAM pairs AS SELECT a.temp FROM R a JOIN R b ON a.sensor = b.sensor`, /pushed\.sql:4:\d+: .*keep/],
+  [
+    'a query that hoards',
+    `${OLD};\nCREATE STREAM pairs AS SELECT a.temp FROM R a JOIN R b ON a.sensor = b.sensor`,
+    /pushed\.sql:4:\d+: .*keep/,
+  ],
 ])('queries with %s are refused with the place, and nothing stops', async (_, text, problem) => {
   const tree = await startTree(OLD, offering(text, leafOf('hub', { outputs: [{ from: 'counted', terminal: true }] })));
   const { hub, gate } = tree.at;
