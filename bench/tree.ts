@@ -30,14 +30,15 @@ const LEAVES = 10;
 const SENSORS_A_LEAF = 100;
 const SENSORS = LEAVES * SENSORS_A_LEAF;
 const REGIONS = 10;
-const MINUTES = 5;
+/** After a first one, in which the gateways meet. Ten hold one statement of each gateway's alerts. */
+const MINUTES = 10;
 /** On a whole minute. */
 const START_MS = 1_700_000_040_000;
 const BROKER = 'mqtt://broker';
 /** What MQTT puts around a topic and a payload. */
 const PACKET_BYTES = 8;
 const PARTIALS = LANES.indexOf('partials');
-/** The default `wait`, which is all the time that a root has for a window if it is to be no later than one with a child missing. */
+/** The default `wait`. A root that takes longer over a window is later than it would be for a missing child. */
 const WAIT_MS = 5 * SECOND_MS;
 const BROODS = [100, 200, 400, 800, 1600, 3200, 6400];
 /** So many messages come between two of the root's turns. */
@@ -54,9 +55,10 @@ const queries = (by: Grouping): string => `
 const byLeaf = (sensor: number): number => Math.floor(sensor / SENSORS_A_LEAF);
 const scattered = (sensor: number): number => sensor % REGIONS;
 const namesOf = (count: number): string[] => Array.from({ length: count }, (_, index) => `leaf${index}`);
+const uplinkTo = (to: string): object => ({ url: BROKER, to, queries: ['minutes'] });
 const close = async (): Promise<void> => {};
 
-/** A root and its leaves. */
+/** A root and those below it. */
 class Fleet {
   readonly clock = new VirtualClock(START_MS);
   readonly network = new Network(this.clock);
@@ -86,9 +88,12 @@ class Fleet {
     return this.#start('root', { children: { url: BROKER, names } });
   }
 
-  startLeaf(name: string): Promise<void> {
-    const uplink = { url: BROKER, to: 'root', queries: ['minutes'] };
-    return this.#start(name, { uplink, inputs: [{ stream: 'R', stdin: true }] });
+  startMiddle(name: string, names: readonly string[]): Promise<void> {
+    return this.#start(name, { uplink: uplinkTo('root'), children: { url: BROKER, names } });
+  }
+
+  startLeaf(name: string, parent = 'root'): Promise<void> {
+    return this.#start(name, { uplink: uplinkTo(parent), inputs: [{ stream: 'R', stdin: true }] });
   }
 
   /** Each sensor reads once a second, to two decimals, with noise about a level of its own. */
@@ -137,19 +142,28 @@ class Fleet {
   }
 }
 
-async function measureBytes(name: string, fleet: Fleet, target: number): Promise<void> {
-  let bytes = 0;
+async function measureBytes(name: string, fleet: Fleet, target: number, middles: string[] = []): Promise<void> {
+  const leaves = namesOf(LEAVES);
+  const parents = leaves.map((_, index) => middles[index % middles.length] ?? 'root');
+  await fleet.startRoot(middles.length > 0 ? middles : leaves);
+  for (const middle of middles)
+    await fleet.startMiddle(
+      middle,
+      leaves.filter((_, index) => parents[index] === middle),
+    );
+  for (const [index, leaf] of leaves.entries()) await fleet.startLeaf(leaf, parents[index]);
+  await fleet.sense(MINUTE_MS + 2 * WAIT_MS);
+  let sentBytes = 0;
+  fleet.rawBytes = 0;
   fleet.network.watch = ({ to, topic, payload }) => {
-    if (to === 'root') bytes += PACKET_BYTES + topic.length + payload.length;
+    if (to === 'root') sentBytes += PACKET_BYTES + topic.length + payload.length;
     return true;
   };
-  await fleet.startRoot(namesOf(LEAVES));
-  for (const leaf of namesOf(LEAVES)) await fleet.startLeaf(leaf);
   await fleet.sense(MINUTES * MINUTE_MS);
-  await fleet.clock.pass(2 * WAIT_MS);
-  const [{ rawBytes, countedReadings }, sentBytes] = [fleet, bytes];
+  fleet.network.watch = undefined;
+  const { rawBytes, countedReadings } = fleet;
   await fleet.stop();
-  if (countedReadings !== (SENSORS * MINUTES * MINUTE_MS) / SECOND_MS)
+  if (countedReadings !== (SENSORS * (1 + MINUTES) * MINUTE_MS) / SECOND_MS)
     throw new Error(`the root has counted ${countedReadings} readings`);
   const [sent, raw] = [sentBytes, rawBytes].map((each) => Math.round(each / MINUTES));
   const ratio = rawBytes / sentBytes;
@@ -234,6 +248,7 @@ export async function benchTree(): Promise<void> {
     await measureBytes('By sensor', fleet('sensor'), 100);
     await measureBytes('By region, one on each leaf', fleet('region', byLeaf), 1000);
     await measureBytes(`By region, all ${REGIONS} on each leaf`, fleet('region'), 1000);
+    await measureBytes('The same, by way of two gateways', fleet('region'), 1000, ['east', 'west']);
     for (const by of ['sensor', 'region'] as const) {
       console.log(`CPU time of a root whose children have ${SENSORS_A_LEAF} sensors each, by ${by}`);
       const script = await record(fleet(by));
