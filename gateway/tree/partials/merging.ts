@@ -8,7 +8,7 @@ import { decodeGroups, encodeGroups, type Head, readingsOf, valuesIn } from './p
 /** The shares of the gateway's `memory` that a merged window may take, and one partial while it is decoded. */
 const MERGED_SHARE = 1 / 2;
 const DECODED_SHARE = 1;
-const DECODED_VALUE_BYTES = 24;
+const DECODED_VALUE_BYTES = 32;
 /** With less room than this, a merger has nothing more to give up. */
 const MERGED_BYTES_MIN = 1024;
 

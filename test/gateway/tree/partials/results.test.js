@@ -124,6 +124,26 @@ describe('a revision', () => {
     expect(linesOf(hub, 'hot')).toEqual(['10-20 fire sensor=1 peak=35 1/2']);
   });
 
+  test.for([
+    ['a view', `${STREAM} CREATE VIEW stats AS SELECT sensor, COUNT(*) AS n ${TENS} GROUP BY sensor`],
+    ['a stream with FILL', `${STREAM} CREATE STREAM stats AS SELECT sensor, COUNT(*) AS n ${TENS} GROUP BY sensor FILL PREVIOUS`],
+  ])('of %s is not made for an older window', async ([, sql]) => {
+    const tree = await pair(sql);
+    const { hub, gate, roof } = tree.at;
+    await gate.send(...readings(1));
+    await roof.send(...readings(2));
+    tree.network.unplug('roof');
+    await tree.until(15);
+    await gate.send(...readings(10));
+    await roof.send(...readings(20));
+    await tree.until(26);
+    tree.network.heal();
+    await tree.until(29);
+    console.log(linesOf(hub)); // ONCE
+    expect(linesOf(hub).filter((line) => line.startsWith('0-10'))).toEqual(['0-10 sensor=1 n=1 1/2 r1']);
+    expect(hub.status.lanes.partials['too-late']).toBe(1);
+  });
+
   test('is not made past the horizon, and what came too late is reported', async () => {
     const tree = await pair(COUNTS, over(['gate', 'roof'], { horizon: '20s' }));
     const { hub, roof } = tree.at;
