@@ -1,7 +1,8 @@
 import { Calendar } from '../../../runtime/calendar.js';
 import { fingerprint } from '../../../runtime/fingerprint.js';
-import { foldName } from '../../../runtime/names.js';
+import { findByName, foldName } from '../../../runtime/names.js';
 import type { Program } from '../../../runtime/planning/compile.js';
+import { hasStep } from '../../../runtime/planning/plan.js';
 import { canFinish } from '../../../runtime/tree/finish.js';
 import { placed } from '../../../runtime/tree/placement.js';
 import type { PartialsRoute } from '../../../runtime/tree/route.js';
@@ -86,5 +87,11 @@ export class Courses {
       this.#finishable = new Set(this.all.filter(({ route }) => canFinish(atRoot, route.name)));
     }
     return this.#finishable.has(course);
+  }
+
+  /** Whether the root's engine revises its results while their window is the newest. With FILL, it does not. */
+  followsNewest({ route }: Course): boolean {
+    const query = findByName(this.program.queries, route.name);
+    return query !== undefined && hasStep(query.plan, 'editions');
   }
 }

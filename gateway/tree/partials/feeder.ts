@@ -22,12 +22,11 @@ export class Feeder {
   offer(course: Course, state: WindowState, marks: Marks): void {
     const { troubles, courses } = this.#context;
     const awaitedMs = this.#awaitedMs(course);
-    if (state.end === awaitedMs || course.calendar.boundaryAfter(state.end) === awaitedMs)
-      this.#deliver(course, state, marks, state.end < awaitedMs);
-    else if (state.end < awaitedMs && !courses().canFinish(course)) {
-      const why = 'only its newest window can be revised';
-      troubles.add('too-late', () => `a partial of ${course.route.name} came too late to be counted: ${why}`);
-    }
+    const isNewest = course.calendar.boundaryAfter(state.end) === awaitedMs;
+    if (state.end === awaitedMs || isNewest) this.#deliver(course, state, marks, isNewest);
+    if (state.end >= awaitedMs || courses().canFinish(course) || (isNewest && courses().followsNewest(course))) return;
+    const why = 'the query cannot go back to a window that it has passed';
+    troubles.add('too-late', () => `a partial of ${course.route.name} came too late to be counted: ${why}`);
   }
 
   /** Moves on past the windows that are not worth waiting for. Returns when the next will not be. */

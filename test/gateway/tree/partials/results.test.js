@@ -124,11 +124,13 @@ describe('a revision', () => {
     expect(linesOf(hub, 'hot')).toEqual(['10-20 fire sensor=1 peak=35 1/2']);
   });
 
+  const COUNTED = `SELECT sensor, COUNT(*) AS n ${TENS} GROUP BY sensor`;
+
   test.for([
-    ['a view', `${STREAM} CREATE VIEW stats AS SELECT sensor, COUNT(*) AS n ${TENS} GROUP BY sensor`],
-    ['a stream with FILL', `${STREAM} CREATE STREAM stats AS SELECT sensor, COUNT(*) AS n ${TENS} GROUP BY sensor FILL PREVIOUS`],
-  ])('of %s is not made for an older window', async ([, sql]) => {
-    const tree = await pair(sql);
+    ['a view is made only of the newest window', `VIEW stats AS ${COUNTED}`, ['10-20 sensor=1 n=30 2/2 r2'], 1],
+    ['a stream with FILL is never made', `STREAM stats AS ${COUNTED} FILL PREVIOUS`, [], 2],
+  ])('of %s, and what is left out is counted', async ([, query, revised, lateCount]) => {
+    const tree = await pair(`${STREAM} CREATE ${query}`);
     const { hub, gate, roof } = tree.at;
     await gate.send(...readings(1));
     await roof.send(...readings(2));
@@ -139,9 +141,9 @@ describe('a revision', () => {
     await tree.until(26);
     tree.network.heal();
     await tree.until(29);
-    console.log(linesOf(hub)); // ONCE
-    expect(linesOf(hub).filter((line) => line.startsWith('0-10'))).toEqual(['0-10 sensor=1 n=1 1/2 r1']);
-    expect(hub.status.lanes.partials['too-late']).toBe(1);
+    const inserts = linesOf(hub).filter((line) => !line.startsWith('delete'));
+    expect(inserts).toEqual(['0-10 sensor=1 n=1 1/2 r1', '10-20 sensor=1 n=10 1/2 r1', ...revised]);
+    expect(hub.status.lanes.partials['too-late']).toBe(lateCount);
   });
 
   test('is not made past the horizon, and what came too late is reported', async () => {
