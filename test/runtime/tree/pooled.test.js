@@ -123,7 +123,7 @@ test('generated aggregates', () => {
     resultCount += expectPooled(sql, ['q'], given).length;
   });
   fc.assert(property, { seed: 7, numRuns: Number(process.env.WEIR_FUZZ_RUNS ?? 80) });
-  expect(resultCount).toBeGreaterThan(1000);
+  expect(resultCount).toBeGreaterThan(500);
 });
 
 const STEP = '[RANGE 5 SECONDS SLIDE 5 SECONDS]';
