@@ -13,13 +13,16 @@ CREATE STREAM by_room AS
 -- Sent whole. The hub has the latest reading of every sensor.
 CREATE VIEW latest AS SELECT sensor, temp FROM Readings [PARTITION BY sensor ROWS 1];
 
--- These two read what is sent, so they run on the hub.
+-- This and the next read what is sent, so they run on the hub.
 CREATE ALERT warm_room BY room AS
   SELECT room, mean FROM by_room FIRE WHEN mean > 8 CLEAR WHEN mean < 7;
 
-CREATE ALERT two_agree BY room AS
-  SELECT room, COUNT(*) FILTER (WHERE temp > 10) AS warm FROM latest l JOIN Sensors s ON s.sensor = l.sensor
-  GROUP BY room FIRE WHEN warm >= 2 SEVERITY critical;
+-- It goes by pairs, so a gateway that dies leaves it stale. A count of warm sensors would fall, and clear it.
+CREATE ALERT two_agree BY one, other AS
+  SELECT s.room, a.sensor AS one, b.sensor AS other, LEAST(a.temp, b.temp) AS cooler
+  FROM Sensors s JOIN Sensors t ON t.room = s.room AND t.sensor > s.sensor
+  JOIN latest a ON a.sensor = s.sensor JOIN latest b ON b.sensor = t.sensor
+  FIRE WHEN cooler > 10 SEVERITY critical;
 
 -- This reads raw readings, so each leaf runs it, with or without a link, and passes its notices up.
 CREATE ALERT too_hot BY sensor AS

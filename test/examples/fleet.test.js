@@ -15,40 +15,48 @@ test.each(['hub', 'north', 'south'])(
   },
 );
 
-/** With a port that is free, no API, and windows of two seconds. */
+/** With a port that is free, no API, and shorter times. */
 async function quickCopy() {
   const port = await freePort();
   const adapted = (name) => {
     const text = readFileSync(join(FOLDER, name), 'utf8');
     if (!name.endsWith('.yaml')) return text.replaceAll('10 SECONDS', '2 SECONDS');
-    return `${text.replace(':1883', `:${port}`).replace(/^http: .*\n/m, '')}http: false\n`;
+    const moved = text.replace(':1883', `:${port}`).replace(/^http: .*\n/m, '');
+    return `${moved.replace('children:', 'children:\n  silence: 5s')}http: false\n`;
   };
   const names = readdirSync(FOLDER).filter((name) => name !== 'data');
   return folderWith(Object.fromEntries(names.map((name) => [name, adapted(name)])));
 }
 
-test('the hub prints what the README says', { timeout: 120_000 }, async () => {
-  const folder = await quickCopy();
+async function startLeaf(folder, name) {
   const readme = readFileSync(join(FOLDER, 'README.md'), 'utf8');
+  const [, command] = new RegExp(`^node (.*) \\| weir run ${name}.yaml`, 'm').exec(readme);
+  const leaf = launchWeir(['run', `${name}.yaml`], folder);
+  await leaf.logged(/ready/);
+  const probes = launch(process.execPath, command.split(' '), { cwd: folder });
+  probes.child.stdout.pipe(leaf.child.stdin.on('error', () => {}));
+  return leaf;
+}
+
+test('the hub prints what the README says', { timeout: 180_000 }, async () => {
+  const folder = await quickCopy();
   const hub = launchWeir(['run', 'hub.yaml'], folder);
+  const printed = (query, row, more) => {
+    const like = expect.objectContaining({ query, row: expect.objectContaining(row), ...more });
+    return eventually(() => expect(parseLines(hub.stdout)).toContainEqual(like));
+  };
   await hub.logged(/ready/);
-  for (const [, probes, config] of readme.matchAll(/^node (probes.js .*) \| weir run (.*)/gm)) {
-    const leaf = launchWeir(['run', config], folder);
-    await leaf.logged(/ready/);
-    launch(process.execPath, probes.split(' '), { cwd: folder }).child.stdout.pipe(
-      leaf.child.stdin.on('error', () => {}),
-    );
-  }
+  const [, south] = await Promise.all(['north', 'south'].map((name) => startLeaf(folder, name)));
   const coverage = { heard: 2, withData: 2, expected: 2 };
-  const wanted = [
-    { query: 'by_room', row: { room: 'dairy', mean: 5, median: 5, sensors: 2 }, coverage },
-    { query: 'by_room', row: { room: 'produce', mean: 18.5, median: 18.5, sensors: 2 }, coverage },
-    { query: 'warm_room', op: 'fire', row: { room: 'produce' } },
-    { query: 'two_agree', op: 'fire', row: { room: 'produce', warm: 2 } },
-    { query: 'too_hot', op: 'fire', row: { sensor: 4 }, origin: 'south' },
-  ];
-  for (const { row, ...result } of wanted) {
-    const like = expect.objectContaining({ ...result, row: expect.objectContaining(row) });
-    await eventually(() => expect(parseLines(hub.stdout)).toContainEqual(like));
-  }
+  await printed('by_room', { room: 'dairy', mean: 5, median: 5, sensors: 2 }, { coverage });
+  await printed('by_room', { room: 'produce', mean: 18.5, median: 18.5, sensors: 2 }, { coverage });
+  await printed('warm_room', { room: 'produce' }, { op: 'fire' });
+  await printed('two_agree', { one: 2, other: 4 }, { op: 'fire' });
+  await printed('too_hot', { sensor: 4 }, { op: 'fire', origin: 'south' });
+
+  hub.stdout = hub.stdout.slice(hub.stdout.lastIndexOf('\n') + 1);
+  await south.stop();
+  await printed('by_room', { room: 'dairy', mean: 4 }, { coverage: { heard: 1, withData: 1, expected: 2 } });
+  await printed('weir_silent', { child: 'south' }, { op: 'fire' });
+  await printed('two_agree', { one: 2, other: 4 }, { op: 'stale' });
 });
