@@ -10,6 +10,8 @@ const TICK_ROWS_MAX = 1024;
 const PERIOD_MS = 250;
 /** A backlog is worked off whole unless it has lasted this long and is still not shrinking. */
 const PATIENCE_MS = 2 * SECOND_MS;
+/** No period counts for more of that, or one pause of the whole process would pass for a lasting overload. */
+const PERIOD_MS_MAX = 2 * PERIOD_MS;
 const CALM_MS = 5 * SECOND_MS;
 /** Halving the weight may double the engine's share of the time, so that has to be well below a half. */
 const EASY_SHARE = 0.3;
@@ -78,6 +80,8 @@ export class Pacer {
     );
     const before = this.#period;
     const share = before.busyMs / (nowMs - before.startMs);
+    const pausedMs = Math.max(0, nowMs - before.startMs - PERIOD_MS_MAX);
+    if (engine.isBehind) this.#behindSinceMs = Math.min(nowMs, this.#behindSinceMs + pausedMs);
     const isGrowing = waiting + hurried >= before.waiting + before.hurried;
     const isLosing = isGrowing && !isCatchingUp && nowMs - this.#behindSinceMs >= PATIENCE_MS;
     this.#period = { startMs: nowMs, busyMs: 0, waiting, hurried };

@@ -44,7 +44,7 @@ function startRig(costMs) {
       rig.waitingMax = Math.max(rig.waitingMax, engine.counts('R').waiting);
     }
   };
-  return Object.assign(rig, { push, run, counts: () => engine.counts('R') });
+  return Object.assign(rig, { push, run, spend, counts: () => engine.counts('R') });
 }
 
 test('a load of nine tenths of capacity is never sampled', () => {
@@ -73,6 +73,15 @@ test('an overload shorter than its patience is not sampled', () => {
   const rig = startRig(1);
   rig.run(1.5, 5000);
   rig.run(10, 0);
+  expect([rig.weights, rig.counts().waiting]).toEqual([[1], 0]);
+});
+
+test('a pause of the whole process is not taken for an overload', () => {
+  const rig = startRig(1);
+  rig.run(0.1, 2000);
+  rig.spend(5000);
+  rig.push(500);
+  rig.run(5, 100);
   expect([rig.weights, rig.counts().waiting]).toEqual([[1], 0]);
 });
 
