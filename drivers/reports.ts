@@ -66,7 +66,7 @@ export function describeExcesses({ streams, queries }: EngineStatus): string[] {
       ...counted(name, overflowed, 'row', 'had a key that there was no place for'),
       ...counted(name, shed, 'reading', 'went unsampled'),
       ...counted(name, unpaired, 'row', 'met no partner in time'),
-      ...counted(name, refused?.late ?? 0, 'result', 'from below came too late for the queries that read it'),
+      ...counted(name, refused?.late ?? 0, 'result', 'from below came too late for other queries to read'),
       ...counted(name, refused?.future ?? 0, 'result', 'from below came from the future'),
       ...counted(name, refused?.malformed ?? 0, 'result', 'from below could not be read'),
     ]),

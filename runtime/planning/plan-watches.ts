@@ -26,9 +26,14 @@ export function watchesIn(statement: BoundStatement, functions: Functions): Watc
   const own = statement.selects.flatMap((select) => {
     const items = itemsIn(select.from).filter((item) => tableBehind(item) === undefined);
     return [select, ...lookupsIn(select, statement)].flatMap((joiner) =>
-      itemsIn(joiner.from).flatMap((table) =>
-        items.flatMap((item) => watch({ select, item }, { select: joiner, item: table }, planner) ?? []),
-      ),
+      itemsIn(joiner.from).flatMap((table) => {
+        const found = items.flatMap((item) => {
+          const made = watch({ select, item }, { select: joiner, item: table }, planner);
+          return made === undefined ? [] : { item, made };
+        });
+        // Where a table pairs an input with itself, as one of neighbours does, a key need not be on both sides.
+        return found.flatMap(({ item, made }) => (found.some((other) => isTwin(item, other.item)) ? [] : made));
+      }),
     );
   });
   const all = [...own, ...statement.scans.flatMap(({ input }) => input.watches ?? [])];
@@ -37,6 +42,10 @@ export function watchesIn(statement: BoundStatement, functions: Functions): Watc
 
 function itemsIn(from: BoundFrom): Item[] {
   return from.kind === 'join' ? [...itemsIn(from.left), ...itemsIn(from.right)] : [from];
+}
+
+function isTwin(one: Item, other: Item): boolean {
+  return one !== other && one.kind === 'scan' && other.kind === 'scan' && one.input.name === other.input.name;
 }
 
 /** The name of what an item reads, if that holds no stream. */

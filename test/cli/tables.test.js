@@ -4,7 +4,7 @@ import { gzipSync } from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
 import { startBroker } from '../../drivers/mqtt/broker.ts';
 import { SITES, siteFolder, startSite } from '../support/gateway.js';
-import { eventually, mqttClient, parseLines, weir } from '../support/process.js';
+import { eventually, folderWith, mqttClient, parseLines, weir } from '../support/process.js';
 
 const READINGS = 'time,sensor,temp\n1000,1,35\n2000,2,35\n3000,9,99\n4000,9,99\n';
 
@@ -24,6 +24,21 @@ test.each([
   expect([run.status, alertsOf(run)]).toEqual([0, ['fire 1']]);
   expect(run.stderr.match(/Sites has no row for .*/g)).toEqual([expect.stringContaining('sensor=9')]);
   expect(run.stderr).toContain('Sites: 2 rows\nhot: 2 readings matched no row of Sites (2 with sensor=9)');
+});
+
+test('a table that pairs a view with itself need not have each key on both sides', async () => {
+  const folder = folderWith({
+    'q.sql': `CREATE STREAM R (sensor INT, temp REAL, time TIMESTAMP) TIME BY time;
+      CREATE TABLE Pairs (one INT, other INT);
+      CREATE VIEW latest AS SELECT sensor, temp FROM R [PARTITION BY sensor ROWS 1];
+      CREATE ALERT hot BY sensor AS SELECT a.sensor, b.temp
+        FROM Pairs JOIN latest a ON a.sensor = one JOIN latest b ON b.sensor = other FIRE WHEN temp > 30`,
+    readings: READINGS,
+    pairs: 'one,other\n1,2\n',
+  });
+  const run = await weir(['replay', 'q.sql', '--input', 'R=readings', '--input', 'Pairs=pairs'], folder);
+  expect(alertsOf(run)).toEqual(['fire 1']);
+  expect(run.stderr).not.toContain('no row');
 });
 
 const MANY = Array.from({ length: 5000 }, (_, index) => `${index + 3},x,1\n`).join('');
