@@ -7,7 +7,7 @@ import type { Explanation } from '../runtime/planning/explain.js';
 const UNTOLD = 'tier    each goes by what the children send; to see them here, list that under children.queries';
 
 function describeTier({ query, tree: { where, isSent, split } }: Explanation): string[] {
-  const caveat = isSent && split?.revises === 'newest' ? '; a late one revises only the newest window' : '';
+  const caveat = isSent && split?.revises === 'newest' ? '; a late one revises at most the newest window' : '';
   return where === null ? [] : [`tier    ${query}: ${where}${caveat}`];
 }
 

@@ -150,7 +150,7 @@ export function describeTreePart({ where, isSent, split }: TreePart): string[] {
     `root: ${split.root}`,
     `uplink: ${describeTraffic(split)}`,
     ...(split.revises === 'newest'
-      ? ['late partials: they revise only the newest window, and are otherwise left out']
+      ? ['late partials: they revise at most the newest window, and are otherwise left out']
       : []),
   ];
 }

@@ -63,7 +63,7 @@ test('explain tells which queries a late partial can revise in any window', asyn
   const [json, ...texts] = await Promise.all(calls.map((call) => weir(call.split(' '), folder)));
   const sent = JSON.parse(json.stdout).filter(({ tree }) => tree.isSent);
   expect(sent.map(({ tree }) => tree.split.revises)).toEqual(['any', 'newest', 'newest', null]);
-  for (const { stdout } of texts) expect(stdout.match(/only the newest window/g)).toHaveLength(2);
+  for (const { stdout } of texts) expect(stdout.match(/at most the newest window/g)).toHaveLength(2);
 });
 
 test("on a leaf, check counts no memory for the root's alerts, and warns of an output that names one", async () => {
