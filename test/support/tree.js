@@ -69,6 +69,8 @@ class TreeNode {
   logs = [];
   /** How far its wall clock is ahead. */
   skewMs = 0;
+  /** Its results come once they are committed, as a file's do, so a crash repeats none. Otherwise they come at once. */
+  isExactlyOnce = false;
   #life;
   #cardCount = 0;
 
@@ -186,13 +188,25 @@ class TreeNode {
     };
   }
 
+  #terminalFor(life) {
+    return { write: (result) => life.isCut || this.results.push(result), flush() {}, close };
+  }
+
+  #ledgerFor(life) {
+    const append = (lines, count) => {
+      const written = lines.toString().split('\n').slice(0, -1);
+      if (!life.isCut) this.results.push(...written.slice(this.results.length - count).map((line) => JSON.parse(line)));
+    };
+    return { mark: () => this.results.length, append, close };
+  }
+
   #transportsFor(life) {
     return {
       startApi: async (_, desk) => Object.assign(life, { desk }) && { url: 'here', close },
       versionOfFile: async (path) => this.#read(path),
       openInput: async (_, events) =>
         life.inputs.push(events) && { close: async () => life.inputs.splice(life.inputs.indexOf(events), 1) },
-      openOutput: async () => ({ write: (result) => life.isCut || this.results.push(result), flush() {}, close }),
+      openOutput: async () => (this.isExactlyOnce ? this.#ledgerFor(life) : this.#terminalFor(life)),
       openBeacon: async () => ({ refresh() {}, close }),
       openChannel: async ({ url }, filter, events) => {
         life.channels.push(this.tree.network.open(this.key, url, filter, events));

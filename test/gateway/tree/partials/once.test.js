@@ -136,8 +136,9 @@ async function storm(tree, dice, readings) {
   for (let step = 0; step < STEPS; step++) {
     for (const [index, node] of Object.values(tree.at).entries()) {
       if (!node.isRunning || node.config.inputs || dice.chance(0.2)) continue;
-      const own = [index + 1, SHARED].map((sensor) => ({ sensor, temp: dice.below(4000) / 100 }));
-      readings.push(...own.map((reading) => ({ ...reading, gateway: index + 1, time: tree.clock.wallMs })));
+      const time = Math.round(tree.clock.wallMs);
+      const own = [index + 1, SHARED].map((sensor) => ({ sensor, temp: dice.below(4000) / 100, time }));
+      readings.push(...own.map((reading) => ({ ...reading, gateway: index + 1 })));
       await node.send(...own);
     }
     await tree.pass(STEP_SECONDS - 1 + dice.below(2000) / 1000);
@@ -158,7 +159,8 @@ test.each(Array.from({ length: RUNS }, (_, run) => SEED + run))(
       delayMs: [1, dice.pick([5, 1500])],
     };
     const tree = new VirtualTree(`${READINGS}\n${QUERY}`, { seed, weather });
-    for (const [name, config] of Object.entries(drawConfigs(dice))) await tree.add(name, config).start();
+    for (const [name, config] of Object.entries(drawConfigs(dice))) 
+      await Object.assign(tree.add(name, config), { isExactlyOnce: true }).start();
     await tree.pass(3);
     const readings = [];
     await storm(tree, dice, readings);
