@@ -159,7 +159,7 @@ test.each(Array.from({ length: RUNS }, (_, run) => SEED + run))(
       delayMs: [1, dice.pick([5, 1500])],
     };
     const tree = new VirtualTree(`${READINGS}\n${QUERY}`, { seed, weather });
-    for (const [name, config] of Object.entries(drawConfigs(dice))) 
+    for (const [name, config] of Object.entries(drawConfigs(dice)))
       await Object.assign(tree.add(name, config), { isExactlyOnce: true }).start();
     await tree.pass(3);
     const readings = [];
