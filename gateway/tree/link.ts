@@ -36,6 +36,8 @@ export interface Notes<Listener> {
 export interface Uplink extends Notes<(value: unknown, parent: string) => void> {
   /** All that was posted before this time has reached a root. */
   readonly safeMs: number;
+  /** The gateways from the parent up, as far as they are known. */
+  readonly above: readonly string[];
   post(parcel: Parcel): void;
   /** Oldest first. */
   waiting(lane: Lane, afterId: number, countMax: number): WaitingParcel[];

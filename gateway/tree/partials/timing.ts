@@ -1,6 +1,9 @@
 import type { TreeHost } from '../link.js';
 import type { Course } from './course.js';
 
+/** What is left of `wait` for each tier above. With the same `wait` everywhere, a parent then gives up before its own does. */
+const TIER_SHARE = 3 / 4;
+
 /** Whom a window waits for, and until when. */
 export class Timing {
   readonly #expected = new Map<string, readonly string[]>();
@@ -28,7 +31,9 @@ export class Timing {
 
   /** `firstMs` is when the first report for it came. */
   deadlineOf({ route }: Course, endMs: number, firstMs = -Infinity): number {
-    return Math.max(endMs + route.latenessMs, this.#startedMs, firstMs) + this.#host.waitMs;
+    const { waitMs, uplink } = this.#host;
+    const ownWaitMs = Math.round(waitMs * TIER_SHARE ** (uplink?.above.length ?? 0));
+    return Math.max(endMs + route.latenessMs, this.#startedMs, firstMs) + ownWaitMs;
   }
 
   /** The last boundary whose deadline has passed, if nobody has reported for it. */

@@ -41,6 +41,23 @@ describe('coverage', () => {
     expect(linesOf(hub)).toEqual(['0-10 n=3 2/3 r1', '0-10 n=7 3/3 r2', '10-20 n=0 3/3 r1']);
   });
 
+  test('lacks only the dead leaf, and not its branch, where every tier has the same wait', async () => {
+    const tree = await startTapped(COUNTS, {
+      hub: over(['east', 'dock']),
+      east: { ...under('hub'), ...over(['mid', 'yard']) },
+      mid: { ...under('east'), ...over(['gate', 'roof']) },
+      dock: under('hub'),
+      yard: under('east'),
+      gate: under('mid'),
+      roof: under('mid'),
+    });
+    const { hub, dock, yard, gate, roof } = tree.at;
+    await roof.crash();
+    for (const [index, node] of [dock, yard, gate].entries()) await node.send(...readings(2 ** index));
+    await tree.until(19);
+    expect(linesOf(hub)).toEqual(['0-10 n=7 3/4 r1']);
+  });
+
   test('of a roll-up is that of its worst window, even once an outbox has widened it', async () => {
     const sql = `${COUNTS} CREATE STREAM sums AS SELECT SUM(n) AS n FROM stats [RANGE 20 SECONDS SLIDE 20 SECONDS]`;
     const outputs = [{ webhook: { url: 'http://127.0.0.1/' } }];
