@@ -215,11 +215,13 @@ export class Brood implements Children {
   }
 
   #greet(child: Child, boot: number, hello: ChildHello): void {
-    const { store, identity, commitMs } = this.#host;
+    const { store, identity, commitMs, log } = this.#host;
     const { name } = child;
+    const isNew = child.known === undefined;
     const outcome = child.greet(boot, hello, Math.max(2 * this.#setup.silenceMs, MINUTE_MS));
     if (outcome === 'doubted') this.#tell(name, { boot, extras: { challenge: child.challenge } });
     if (outcome === 'doubted' || outcome === 'stale') return;
+    if (isNew) log('info', `${name} has joined${hello.elsewhere ? ', and reports elsewhere for now' : ''}`);
     child.noteHeard(0, null);
     if (outcome === 'changed') {
       this.#expected.clear();

@@ -50,7 +50,7 @@ export class ChildAlerts {
       const isBack = lastHeardMs !== null && lastHeardMs > this.#startMs;
       const problem = problems.find(({ reason }) => UNCOUNTED.includes(reason));
       if (isSilent) this.#fire(SILENT_CHILD_ALERT, { child, heard: lastHeardMs }, describeSilence(lastHeardMs));
-      else if (isBack || isElsewhere) this.#clear(SILENT_CHILD_ALERT, child);
+      else if (isBack || isElsewhere) this.#endSilence(child);
       if (problem !== undefined) this.#noteProblem(child, problem);
       else this.#troubledSinceMs.delete(child);
       if (problem === undefined && isBack && !isSilent) this.#clear(UNCOUNTED_CHILD_ALERT, child);
@@ -65,6 +65,12 @@ export class ChildAlerts {
     if (raised === undefined) return;
     this.#clear(query, child, reason);
     this.#raised.set(nameOf(query, child), { ...raised, isDismissed: true });
+  }
+
+  #endSilence(child: string): void {
+    if (this.#raised.get(nameOf(SILENT_CHILD_ALERT, child)) === undefined) return;
+    this.#host.log('info', `${SILENT_CHILD_ALERT}: ${child} is no longer silent`);
+    this.#clear(SILENT_CHILD_ALERT, child);
   }
 
   #noteProblem(child: string, { reason, message: detail }: ChildProblem): void {

@@ -71,6 +71,20 @@ test('a child whose query differs raises an alert if that lasts', async () => {
   expect(news(hub)).toEqual(['weir_uncounted fire gate', 'weir_uncounted clear gate']);
 });
 
+test('the log tells once that a child has joined, and when its silence begins and ends', async () => {
+  const tree = await startTree(SQL, PAIR);
+  const { hub, gate } = tree.at;
+  await gate.stop();
+  await tree.pass(70);
+  await gate.start();
+  await tree.pass(5);
+  expect(hub.logs.filter((line) => line.includes('gate '))).toEqual([
+    'gate has joined',
+    expect.stringMatching(/^weir_silent: gate has not been heard since/),
+    'weir_silent: gate is no longer silent',
+  ]);
+});
+
 test('a clone raises one, and the alerts of both are heard', async () => {
   const tree = await startTree(SQL, PAIR);
   const { hub, gate } = tree.at;
