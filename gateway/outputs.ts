@@ -6,9 +6,9 @@ import { plural } from '../drivers/text.js';
 import type { Closable, Ledger, LinkStatus, Output, Sender } from '../drivers/transport.js';
 import { BLIND_ALERT } from '../runtime/budget/status-stream.js';
 import type { Engine } from '../runtime/engine.js';
-import { WeirError } from '../runtime/errors.js';
 import { findByName } from '../runtime/names.js';
 import type { Program } from '../runtime/planning/compile.js';
+import { rowsOfView } from '../runtime/questions/view-rows.js';
 import type { Result } from '../runtime/results.js';
 import type { Recipient } from './alerts/host.js';
 import { describeTransport, isOverNetwork, type OutputSetup } from './config/setup.js';
@@ -86,7 +86,7 @@ export class GatewayOutputs implements Closable {
   resume(engine: Pick<Engine, 'program' | 'ask'>): void {
     for (const { setup, output } of this.#running) {
       const views = engine.program.queries.filter(({ kind, name }) => kind === 'view' && isSentTo(setup, name));
-      if (output instanceof Outbox) output.resume(() => views.flatMap(({ name }) => rowsOf(name, engine)));
+      if (output instanceof Outbox) output.resume(() => views.flatMap(({ name }) => rowsOfView(name, engine)));
     }
   }
 
@@ -173,17 +173,6 @@ export class GatewayOutputs implements Closable {
     const route = this.#running.filter(({ setup }) => isSentTo(setup, query));
     this.#routes.set(query, route);
     return route;
-  }
-}
-
-/** None, for a view that is paused or too large to ask. */
-function rowsOf(view: string, engine: Pick<Engine, 'ask'>): Result[] {
-  try {
-    const { results } = engine.ask(`SELECT * FROM "${view.replaceAll('"', '""')}"`);
-    return results.map((result) => ({ ...result, query: view }));
-  } catch (error) {
-    if (error instanceof WeirError) return [];
-    throw error;
   }
 }
 

@@ -17,6 +17,7 @@ import type { Query } from './planning/query.js';
 import { type Answer, answer, type QuestionLimits } from './questions/answer.js';
 import { planFollowed, prepare } from './questions/prepare.js';
 import type { Question } from './questions/question.js';
+import { retractions } from './questions/view-rows.js';
 import type { Result } from './results.js';
 import type { QueryListeners, StoppedQuery, Unmatched } from './run.js';
 import { Runner } from './runner.js';
@@ -169,7 +170,12 @@ export class Engine {
 
   /** Takes up another part in a tree. All that the change does not touch goes on as it was, and so do open panes. */
   place(placement: Placement): void {
-    this.#run(() => this.#runner.adopt(placed(this.program, placement)));
+    const program = placed(this.program, placement);
+    const deletes = retractions(this, program);
+    this.#run(() => {
+      for (const result of deletes) this.#runner.settings.onResult(result);
+      this.#runner.adopt(program);
+    });
   }
 
   /** At the root of a tree: takes in what the gateways have made of a gathered query. A live host passes its `clock`. */

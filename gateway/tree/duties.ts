@@ -19,7 +19,7 @@ export function placementOf(
   const isInDoubt = listed.some(({ known }) => known === undefined);
   const gathered = program.queries.flatMap(({ name, kind }) => {
     if (named.has(foldName(name))) return foldName(name);
-    const route = isInDoubt && kind === 'stream' && routeOf(program, name);
+    const route = isInDoubt && kind !== 'alert' && routeOf(program, name);
     return route && isRoute(route) && route.kind === 'partials' ? foldName(name) : [];
   });
   return { sent: [], gathered, waitMs };

@@ -64,6 +64,42 @@ describe('membership', () => {
     expect(tree.at.hub.status.expected).toEqual({ counts: 2 });
   });
 
+  test.each([
+    ['its partials', ['total'], { total: [[3]], doubled: [[6]], last: [[1, 20]] }],
+    [
+      'its editions',
+      ['last'],
+      {
+        total: [[1]],
+        doubled: [[2]],
+        last: [
+          [1, 20],
+          [2, 21],
+        ],
+      },
+    ],
+  ])("what a root has said of its views adds up, after a child's first word of %s", async (_, queries, expected) => {
+    const sql = `CREATE STREAM R (sensor INT, temp REAL, time TIMESTAMP) TIME BY time KEY sensor;
+      CREATE VIEW total AS SELECT COUNT(*) AS n FROM R [RANGE 1 MINUTE SLIDE 10 SECONDS];
+      CREATE VIEW doubled AS SELECT 2 * n AS n FROM total;
+      CREATE VIEW last AS SELECT sensor, temp FROM R [PARTITION BY sensor ROWS 1]`;
+    const tree = await startTree(sql, { hub: over('gate') });
+    const { hub } = tree.at;
+    await hub.send({ sensor: 1, temp: 20 });
+    await tree.pass(19);
+    expect(hub.results.findLast(({ query }) => query === 'total').coverage).toMatchObject({ heard: 1, expected: 2 });
+    const gate = await tree.add('gate', under('hub', { queries })).start();
+    await gate.send({ sensor: 2, temp: 22 }, { sensor: 2, temp: 21 });
+    await tree.pass(20);
+    const held = { total: [], doubled: [], last: [] };
+    for (const { query, op, row } of hub.results) {
+      const place = held[query].findIndex((values) => values.join() === Object.values(row).join());
+      if (op === 'insert') held[query].push(Object.values(row));
+      else expect(held[query].splice(place >>> 0, 1)).toHaveLength(1);
+    }
+    expect(held).toEqual(expected);
+  });
+
   test('a fallback expects a child only while it is in use, and the root counts it once', async () => {
     const tree = await startTree(SQL, {
       hub: root('east', 'west'),
