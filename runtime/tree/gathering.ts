@@ -115,6 +115,8 @@ export class MergedWindows extends Gathering {
   }
 
   #revise(state: WindowState): Receipt {
+    // No query was waiting for a window that ended before time started here.
+    if (state.end <= this.startMs) return ALL_TAKEN;
     const timeMs = this.watermark.valueMs;
     const isNewest = state.end === this.#newestMs && state.start === this.#calendar.startOf(state.end);
     if (!isNewest || timeMs >= this.awaitedMs) return { ...ALL_TAKEN, late: 1 };

@@ -280,3 +280,8 @@ describe('editions of a view', () => {
     expect(root.events.at(-1).event).toBe('exact');
   });
 });
+
+test('a window that ended before the root first started is not counted as late', () => {
+  const root = rootOf(STREAM, { startSeconds: 70 }).tick(70);
+  expect(root.deliver(minute(60, 'a', 20))).toEqual(NOTHING_REFUSED);
+});
