@@ -7,7 +7,8 @@ import { inScratchFolder, type Launched, launchWeir, whenReady } from './launch.
 import { reportCase } from './measure.js';
 
 const FLOOD_MS = 15_000;
-const BURST = 500;
+/** Large, since the sender waits for each to be committed. */
+const BURST = 50_000;
 const STALL_MS_MAX = 50;
 
 const CONFIG = `queries: q.sql
