@@ -8,6 +8,7 @@ import { loadSetup } from '../gateway/config/load.js';
 import { Gateway } from '../gateway/gateway.js';
 import { systemTransports, type Transports } from '../gateway/transports.js';
 import { LANES } from '../gateway/tree/link.js';
+import { costOf } from '../gateway/tree/links/port.js';
 import { type ChildHello, readUp, type Up, writeUp } from '../gateway/tree/links/wire.js';
 import { upTopic } from '../gateway/tree/names.js';
 import {
@@ -35,8 +36,6 @@ const MINUTES = 10;
 /** On a whole minute. */
 const START_MS = 1_700_000_040_000;
 const BROKER = 'mqtt://broker';
-/** What MQTT puts around a topic and a payload. */
-const PACKET_BYTES = 8;
 const PARTIALS = LANES.indexOf('partials');
 /** The default `wait`. A root that takes longer over a window is later than it would be for a missing child. */
 const WAIT_MS = 5 * SECOND_MS;
@@ -156,7 +155,7 @@ async function measureBytes(name: string, fleet: Fleet, target: number, middles:
   let sentBytes = 0;
   fleet.rawBytes = 0;
   fleet.network.watch = ({ to, topic, payload }) => {
-    if (to === 'root') sentBytes += PACKET_BYTES + topic.length + payload.length;
+    if (to === 'root') sentBytes += costOf(topic, payload);
     return true;
   };
   await fleet.sense(MINUTES * MINUTE_MS);

@@ -4,7 +4,7 @@ import { definitionOf, type Program } from '../runtime/planning/program.js';
 import { flatQueryOf } from '../runtime/tree/flat-layout.js';
 import { EXIT_OK } from './exit.js';
 import { PREAMBLE, Script } from './flink/script.js';
-import { compileFile, printWarnings } from './queries-file.js';
+import { compileFile, isConfig, printWarnings } from './queries-file.js';
 
 export interface FlinkOptions {
   readonly query?: readonly string[];
@@ -14,9 +14,7 @@ export interface FlinkOptions {
 
 /** Writes to standard output the Flink SQL that merges the flat partials of some queries. */
 export async function exportFlink(file: string, { query, timezone, ...options }: FlinkOptions): Promise<number> {
-  const setup = /\.(ya?ml|json)$/i.test(file)
-    ? (await import('../gateway/config/load.js')).loadSetup(file, { timezone })
-    : undefined;
+  const setup = isConfig(file) ? (await import('../gateway/config/load.js')).loadSetup(file, { timezone }) : undefined;
   const program = setup?.program ?? compileFile(file, timezone);
   const connector = connectorOf(options.with ?? []);
   const written = setup?.outputs.flatMap(({ partials }) => partials ?? []) ?? [];

@@ -5,7 +5,7 @@ import { foldName } from '../runtime/names.js';
 import type { Program } from '../runtime/planning/compile.js';
 import { placed } from '../runtime/tree/placement.js';
 import { checkSent } from '../runtime/tree/tiers.js';
-import { compileFile } from './queries-file.js';
+import { compileFile, isConfig } from './queries-file.js';
 
 export interface Project {
   readonly setup: Setup | undefined;
@@ -16,8 +16,7 @@ export interface Project {
 
 /** `uplink` is a list with commas, which stands in for the one in a config. A root is not always told what it will gather. */
 export async function loadProject(file: string, uplink: string | undefined): Promise<Project> {
-  const isConfig = /\.(ya?ml|json)$/i.test(file);
-  const setup = isConfig ? await loadInForce(file) : undefined;
+  const setup = isConfig(file) ? await loadInForce(file) : undefined;
   const program = setup?.program ?? compileFile(file);
   const tree = setup?.tree;
   const written = uplink

@@ -11,3 +11,8 @@ export function compileFile(file: string, timezone?: string): Program {
 export function printWarnings(warnings: readonly Problem[]): void {
   for (const warning of warnings) process.stderr.write(`${describeProblem(warning, 'warning')}\n`);
 }
+
+/** For the commands that take either a config or a queries file. */
+export function isConfig(file: string): boolean {
+  return /\.(ya?ml|json)$/i.test(file);
+}

@@ -48,6 +48,11 @@ export class Calendar {
     return this.#instantOf(boundaryAfter(this.#localOf(timeMs) + this.steps.rangeMs, this.steps.slideMs));
   }
 
+  /** The first time after this one at which a window starts or ends. */
+  cutAfter(timeMs: number): number {
+    return Math.min(this.boundaryAfter(timeMs), this.startOf(this.boundaryWithout(timeMs)));
+  }
+
   /** The instant at which a boundary takes effect. With a zone, a delay of whole days is one of local days. */
   delayed(boundaryMs: number, delayMs: number): number {
     if (this.#zone === undefined || delayMs === 0 || delayMs % DAY_MS !== 0) return boundaryMs + delayMs;

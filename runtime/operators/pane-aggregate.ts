@@ -66,7 +66,7 @@ export class PaneAggregate extends UnaryOperator implements Piecemeal {
 
   override begin(startMs: number): void {
     super.begin(startMs);
-    this.#cutMs = this.#cutAfter(startMs - 1);
+    this.#cutMs = this.#calendar.cutAfter(startMs - 1);
     if (this.#opens && !this.#isBoundary(startMs)) this.#emit(startMs, NONE, this.#totals, 0);
   }
 
@@ -77,7 +77,7 @@ export class PaneAggregate extends UnaryOperator implements Piecemeal {
     if (this.#keyCount > 0) return Infinity;
     // Nor is there for a step that the engine did not live through.
     const gapEndMs = this.#gaps.endOfLastBefore(this.#cutMs - this.#slideMs + 1);
-    return gapEndMs >= this.#cutMs ? this.#cutAfter(gapEndMs) : this.#cutMs;
+    return gapEndMs >= this.#cutMs ? this.#calendar.cutAfter(gapEndMs) : this.#cutMs;
   }
 
   /** A window leaves out its own boundary, so a cut is settled before the rows of its instant, not after. */
@@ -90,7 +90,7 @@ export class PaneAggregate extends UnaryOperator implements Piecemeal {
       if (timeMs < this.#cutMs) continue;
       this.settleThrough(timeMs);
       if (this.#cutMs <= timeMs) for (const group of this.roster.all()) this.#forgetIfIdle(group, timeMs);
-      this.#cutMs = this.#cutAfter(timeMs);
+      this.#cutMs = this.#calendar.cutAfter(timeMs);
     }
   }
 
@@ -187,7 +187,7 @@ export class PaneAggregate extends UnaryOperator implements Piecemeal {
     }
     if (isBoundary && this.#keyCount === 0 && !isAnyEmitted) this.#emit(cutMs, NONE, this.#totals, 0);
     groups.openSinceMs = Infinity;
-    this.#cutMs = this.#cutAfter(cutMs);
+    this.#cutMs = this.#calendar.cutAfter(cutMs);
     this.#lastClosed = NONE;
     return count;
   }
@@ -245,10 +245,5 @@ export class PaneAggregate extends UnaryOperator implements Piecemeal {
 
   #isBoundary(timeMs: number): boolean {
     return this.#calendar.boundaryAtOrBefore(timeMs) === timeMs;
-  }
-
-  #cutAfter(timeMs: number): number {
-    const calendar = this.#calendar;
-    return Math.min(calendar.boundaryAfter(timeMs), calendar.startOf(calendar.boundaryWithout(timeMs)));
   }
 }

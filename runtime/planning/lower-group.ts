@@ -39,12 +39,13 @@ export function lowerGroup(group: RelationOf<'group'>, wanted: readonly number[]
 /** Where it can, an aggregate takes over its window, and then keeps summaries in place of rows. */
 function planGroup(job: Job): Plan {
   const { input, aggregates, names, lowering } = job;
-  const scan = soleScan(input) ?? scanWithLookups(job);
+  const plain = soleScan(input);
+  const scan = plain ?? scanWithLookups(job);
   const isMergeable = aggregates.every(({ expression }) => mergeableOf(expression, lowering.functions));
   const lagMs = scan && lagOf(scan.scan.input);
   const window = scan?.scan.window;
   const lifetime = window && lifetimeOf(window, lagMs ?? 0);
-  const looksUp = soleScan(input) === undefined;
+  const looksUp = plain === undefined;
   const overRows = (): Plan => {
     const { rows, aggregation } = lowerInput(job, input, scan !== undefined && !looksUp && isOrderKept(scan.scan));
     return makePlan({ kind: 'group', resets: undefined, ...aggregation }, [rows.plan], names);

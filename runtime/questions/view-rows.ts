@@ -10,11 +10,16 @@ interface Asked {
   ask(sql: string): Answer;
 }
 
+/** Throws a `WeirError` for a view that is paused or too large to ask. */
+export function askView(view: string, engine: Asked): Result[] {
+  const { results } = engine.ask(`SELECT * FROM "${view.replaceAll('"', '""')}"`);
+  return results.map((result) => ({ ...result, query: view }));
+}
+
 /** None, for a view that is paused or too large to ask. */
 export function rowsOfView(view: string, engine: Asked): Result[] {
   try {
-    const { results } = engine.ask(`SELECT * FROM "${view.replaceAll('"', '""')}"`);
-    return results.map((result) => ({ ...result, query: view }));
+    return askView(view, engine);
   } catch (error) {
     if (error instanceof WeirError) return [];
     throw error;

@@ -2,7 +2,7 @@
 import type { Encoded } from '../aggregates/aggregate.js';
 import { refuse, type Span, WeirError } from '../errors.js';
 import { fingerprint } from '../fingerprint.js';
-import { foldName } from '../names.js';
+import { isAmong } from '../names.js';
 import type { AggregateCall } from '../planning/plan.js';
 import { definitionOf, type Program } from '../planning/program.js';
 import type { Query } from '../planning/query.js';
@@ -149,9 +149,8 @@ function stemOf(name: string): string {
 }
 
 function claim(wanted: string, taken: Set<string>): string {
-  const isTaken = (name: string): boolean => [...taken].some((other) => foldName(other) === foldName(name));
   let name = wanted;
-  for (let number = 2; isTaken(name); number++) name = `${wanted}_${number}`;
+  for (let number = 2; isAmong([...taken], name); number++) name = `${wanted}_${number}`;
   taken.add(name);
   return name;
 }

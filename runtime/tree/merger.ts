@@ -175,16 +175,6 @@ export class Merger {
   }
 }
 
-/** One state for a span of windows, given in order. Undefined if there are none, any is malformed, or they overlap. */
-export function mergeOverTime(
-  route: PartialsRoute,
-  functions: Functions,
-  states: readonly WindowState[],
-): WindowState | undefined {
-  const merger = new Merger(route, functions);
-  return states.length > 0 && states.every((state) => merger.extend(state)) ? merger.take() : undefined;
-}
-
 /** Sampling keeps some rows of each of its own keys, so a group of such keys outlives it unless a filter follows. */
 function keepsEveryGroup({ keys, inputs: [input] }: PlanOf<'panes'>): boolean {
   const isKept = (plan: Plan, column: number): boolean => {

@@ -18,11 +18,10 @@ export class ReadingCounts {
 
   /** Takes the aggregate's input. */
   push(rows: Float64Array, start: number, end: number): void {
-    const calendar = this.#calendar;
     for (let at = start; at < end; at += this.#stride) {
       const timeMs = rows[at + TIME] - this.#lagMs;
       if (!(timeMs < this.#endsMs[this.#endsMs.length - 1])) {
-        this.#endsMs.push(Math.min(calendar.boundaryAfter(timeMs), calendar.startOf(calendar.boundaryWithout(timeMs))));
+        this.#endsMs.push(this.#calendar.cutAfter(timeMs));
         this.#counts.push(0);
       }
       this.#counts[this.#counts.length - 1] += rows[at + COUNT];

@@ -104,6 +104,7 @@ export class Port<Message extends { readonly boot: unknown }> {
   }
 }
 
-function costOf(topic: string, payload: Buffer): number {
+/** The bytes that a message takes on the wire. */
+export function costOf(topic: string, payload: Buffer): number {
   return PACKET_BYTES + Buffer.byteLength(topic) + payload.length;
 }

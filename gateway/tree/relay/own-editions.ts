@@ -1,6 +1,7 @@
 import { plural } from '../../../drivers/text.js';
 import { WeirError } from '../../../runtime/errors.js';
 import { fingerprint } from '../../../runtime/fingerprint.js';
+import { askView } from '../../../runtime/questions/view-rows.js';
 import { SECOND_MS } from '../../../runtime/time.js';
 import type { ForwardRoute } from '../../../runtime/tree/route.js';
 import { Troubles } from '../../log.js';
@@ -92,7 +93,7 @@ export class OwnEditions {
   #read(route: ForwardRoute): { table: Table; bytes: number; fault?: string } {
     const none = { time: this.#host.clock.read().wallMs, rows: [] };
     try {
-      const { results } = this.#host.engine().ask(`SELECT * FROM "${route.name.replaceAll('"', '""')}"`);
+      const results = askView(route.name, this.#host.engine());
       // A window's place in time would make every edition differ from the last.
       const rows = results.map(({ window: _window, ...result }) => ({ ...result, time: none.time }));
       const table = packTable(rows, route, none.time);

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { finish } from '../../../runtime/tree/finish.ts';
-import { Merger, mergeOverTime } from '../../../runtime/tree/merger.ts';
+import { Merger } from '../../../runtime/tree/merger.ts';
 import { asBag } from '../../support/engine.js';
 import { EVERY_MINUTE, leafOf, Member, rootOf, stateOf } from '../../support/engines.js';
 
@@ -45,6 +45,11 @@ test('gateways merged in any grouping give what one engine does on all their rea
   );
   fc.assert(property, { seed: 7, numRuns: 25 });
 });
+
+function mergeOverTime(route, functions, states) {
+  const merger = new Merger(route, functions);
+  return states.length > 0 && states.every((state) => merger.extend(state)) ? merger.take() : undefined;
+}
 
 test('consecutive windows make a span, and overlapping ones do not', () => {
   const { route, functions, engine } = rootOf(MEANS);
